@@ -1,0 +1,75 @@
+/** What `read` is given. */
+export interface ReadContext<Position> {
+  /** The position of the last committed block, or `undefined` at the start of the partition. */
+  readonly position: Position | undefined;
+  /** Aborted when the job stops or restarts. */
+  readonly signal: AbortSignal;
+  /**
+   * How many records the job would like in the next block. It starts at 1 and follows the job's
+   * speed, so read it again before each block.
+   */
+  readonly blockSize: number;
+}
+
+interface BlockFields<Position> {
+  /** Where `read` goes on after this block. Plain data, which `read` must not change afterwards. */
+  readonly position: Position;
+  /** The bytes that this block adds to `stats().sources[].bytesRead`. */
+  readonly bytes?: number;
+  /** The file and line at which the block starts, for error messages. */
+  readonly origin?: { readonly file: string; readonly line: number };
+}
+
+/** A block of finished records. */
+export interface RecordBlock<T, Position> extends BlockFields<Position> {
+  readonly records: readonly T[];
+}
+
+/** A block of raw data, which `parse` turns into records on any thread. */
+export interface RawBlock<Data, Position> extends BlockFields<Position> {
+  readonly data: Data;
+  /** How many lines or messages the data spans. Every index that `parse` gives is below it. */
+  readonly count: number;
+  /** Buffers inside `data` that are moved to the parsing thread, not copied. */
+  readonly transfer?: readonly ArrayBuffer[];
+}
+
+/** Where `parse` puts what it finds. `index` is the line or message within the block, and must rise. */
+export interface ParseOutput<T> {
+  emit(record: T, index: number): void;
+  /** Reports text that is no record. The job adds the position and applies `onError`, so this may throw. */
+  reject(text: unknown, error: unknown, index: number): void;
+}
+
+export type SourceBlock<T, Position, Data> = RecordBlock<T, Position> | RawBlock<Data, Position>;
+
+/** What `source()` takes. */
+export interface SourceDefinition<T, Partition, Position, Data> {
+  /** The default name of the source in plans, statistics and errors. */
+  readonly name?: string;
+  /** Plain values, one for each partition. A function is called once, by `start()`, on the calling thread. */
+  readonly partitions: readonly Partition[] | (() => readonly Partition[] | Promise<readonly Partition[]>);
+  /**
+   * Reads one partition, on a worker thread, and again from the last commit after a restart.
+   * A `MillraceError` that it throws fails the job at once; any other error follows `restart`.
+   */
+  read(
+    partition: Partition,
+    context: ReadContext<Position>,
+  ): AsyncIterable<SourceBlock<T, Position, Data>> | Iterable<SourceBlock<T, Position, Data>>;
+  /** Turns the `data` of a raw block into records. Blocks are parsed on all threads at once. */
+  parse?(data: Data, out: ParseOutput<T>): void | Promise<void>;
+  /** The bytes in a partition, for `stats().sources[].bytesTotal`. */
+  size?(partition: Partition): number | undefined;
+  /** True if every partition ends and `read` never waits for data to appear. */
+  readonly bounded?: boolean;
+  /** True to read the partitions one after another, not all at once. */
+  readonly sequential?: boolean;
+}
+
+export const SOURCE: unique symbol = Symbol.for('millrace.source');
+
+/** A source of records of type `T`, for `flow.from()`. */
+export interface Source<T> {
+  readonly [SOURCE]: SourceDefinition<T, unknown, unknown, unknown>;
+}

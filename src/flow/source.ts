@@ -1,0 +1,36 @@
+import { aBoolean, aFunction, aName, anObject, check, checkOptions, rule } from '../core/options.js';
+import { SOURCE, type Source, type SourceDefinition } from '../core/source.js';
+
+const partitions = rule(
+  'an array, or a function that gives one',
+  (value) => Array.isArray(value) || typeof value === 'function',
+);
+
+/**
+ * Defines a source that can go back to a position, which is what lets a job recover.
+ *
+ * @example
+ * const numbers = source({
+ *   partitions: ['only'],
+ *   *read(_partition, { position }: ReadContext<number>) {
+ *     for (let n = position ?? 0; n < 100; n++) yield { records: [n], position: n + 1 };
+ *   },
+ * });
+ */
+export function source<T, Partition, Position = number, Data = never>(
+  definition: SourceDefinition<T, Partition, Position, Data>,
+): Source<T> {
+  check('source', 'its argument', definition, anObject);
+  checkOptions('source', definition, {
+    name: aName,
+    partitions,
+    read: aFunction,
+    parse: aFunction,
+    size: aFunction,
+    bounded: aBoolean,
+    sequential: aBoolean,
+  });
+  check('source', 'partitions', definition.partitions, partitions);
+  check('source', 'read', definition.read, aFunction);
+  return { [SOURCE]: definition as SourceDefinition<T, unknown, unknown, unknown> };
+}

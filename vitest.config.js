@@ -1,0 +1,10 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['test/**/*.test.{js,ts}'],
+    testTimeout: 60_000,
+    // Tests of the public API import 'millrace', the build in dist/, as a user's tests would.
+    server: { deps: { external: [/\/dist\//] } },
+  },
+});
