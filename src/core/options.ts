@@ -65,7 +65,7 @@ export function checkOptions(where: string, options: unknown, rules: Rules): voi
 function checkFields(where: string, prefix: string, options: object, rules: Rules): void {
   for (const [name, value] of Object.entries(options)) {
     if (!Object.hasOwn(rules, name)) {
-      const known = Object.keys(rules).join(', ');
+      const known = Object.keys(rules).join(', ') || 'none';
       throw new MillraceError(
         'INVALID_OPTION',
         `${where}: unknown option "${prefix}${name}"; expected ${known}`,

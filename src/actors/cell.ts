@@ -1,0 +1,181 @@
+import { MillraceError, messageOf } from '../core/errors.js';
+import { Fifo } from '../core/fifo.js';
+import { settlesWithin } from '../core/platform.js';
+import { isPromise } from '../core/promises.js';
+import type { Behavior, CellSpec, Letter } from './behavior.js';
+import { ActorContext } from './context.js';
+import type { Host } from './host.js';
+import { Mailbox } from './mailbox.js';
+
+/** What a restart throws away. */
+interface Life {
+  readonly context: ActorContext;
+  /** Timers and watches, which pass a full mailbox. */
+  readonly notices: Fifo<{ readonly letter: Letter; readonly isCancelled?: () => boolean }>;
+  state: unknown;
+  started: boolean;
+  /** Set once it takes no more messages. Resolves when its supervisor has heard why. */
+  ended: Promise<void> | undefined;
+  /** The letter being handled, and the handler's promise if it is async. */
+  letter: Letter | undefined;
+  pending: Promise<void> | undefined;
+}
+
+/** An actor: a mailbox that lasts, and a behaviour that handles one letter at a time. */
+export class Cell {
+  readonly mailbox: Mailbox;
+  processed = 0;
+  private life: Life | undefined;
+  private scheduled = false;
+
+  constructor(
+    readonly host: Host,
+    readonly spec: CellSpec,
+    readonly behavior: Behavior,
+  ) {
+    this.mailbox = new Mailbox(host, spec, () => this.wake());
+  }
+
+  async start(argument: unknown, count: number): Promise<void> {
+    const life: Life = {
+      context: new ActorContext(this, count),
+      notices: new Fifo(),
+      state: undefined,
+      started: false,
+      ended: undefined,
+      letter: undefined,
+      pending: undefined,
+    };
+    this.life = life;
+    life.state = await this.behavior.init?.(argument as never, life.context);
+    life.started = true;
+    this.wake();
+  }
+
+  suspend(): void {
+    if (this.life) this.life.ended ??= Promise.resolve();
+  }
+
+  async halt(): Promise<void> {
+    const { life } = this;
+    if (!life) return;
+    this.suspend();
+    life.context.end();
+    if (life.pending) await this.finish('its handler', life.pending);
+    this.life = undefined;
+    if (life.letter) this.mailbox.bury(life.letter, 'stopped');
+    if (life.started && this.behavior.stop) {
+      await this.finish('stop()', (async () => this.behavior.stop?.(life.state))());
+    }
+  }
+
+  wake(): void {
+    if (this.scheduled) return;
+    this.scheduled = true;
+    this.host.executor.schedule(this.turn);
+  }
+
+  control(mail: unknown, from: number): void {
+    const { life } = this;
+    if (!life?.started || life.ended) return;
+    try {
+      this.behavior.control?.(life.state, mail as never, from);
+    } catch (error) {
+      this.exit(life.context, { error });
+    }
+  }
+
+  notify(count: number, letter: Letter, isCancelled?: () => boolean): void {
+    if (this.life?.context.life !== count) return;
+    this.life.notices.push({ letter, isCancelled });
+    this.wake();
+  }
+
+  reject(context: ActorContext, error: unknown): void {
+    const { life } = this;
+    if (life?.context !== context || !life.letter) return;
+    if (life.letter.reply) life.letter.reply(true, error);
+    else this.mailbox.bury(life.letter, 'rejected');
+    life.letter = undefined;
+  }
+
+  /** Ends the current life from within, and tells the supervisor. */
+  exit(context: ActorContext, failure: { readonly error: unknown } | undefined): void {
+    const { life } = this;
+    if (life?.context === context) life.ended ??= this.host.home.exited(this.spec.id, context.life, failure);
+  }
+
+  private readonly turn = (): void => {
+    this.scheduled = false;
+    const { life } = this;
+    while (life?.started && !life.ended && !life.pending && this.handleNext(life)) {
+      if (this.host.executor.turnIsOver()) return this.wake();
+    }
+  };
+
+  /** False if there was nothing to handle. */
+  private handleNext(life: Life): boolean {
+    try {
+      const letter = this.nextLetter(life);
+      if (!letter) return false;
+      life.letter = letter;
+      const { on } = this.behavior;
+      if (!Object.hasOwn(on, letter.type)) {
+        const message = `actor "${this.spec.name}" has no handler for "${letter.type}"`;
+        this.reject(life.context, new MillraceError('UNKNOWN_MESSAGE', message));
+        return true;
+      }
+      const result = on[letter.type](life.state, letter.message as never, life.context);
+      if (isPromise(result)) life.pending = this.await(life, result);
+      else this.succeed(life, result);
+    } catch (error) {
+      this.crash(life, error);
+    }
+    return true;
+  }
+
+  private nextLetter(life: Life): Letter | undefined {
+    for (let notice = life.notices.shift(); notice; notice = life.notices.shift()) {
+      if (!notice.isCancelled?.()) return notice.letter;
+    }
+    return this.behavior.next ? this.behavior.next(life.state) : this.mailbox.take();
+  }
+
+  private async await(life: Life, result: PromiseLike<unknown>): Promise<void> {
+    try {
+      this.succeed(life, await result);
+    } catch (error) {
+      this.crash(life, error);
+    }
+    life.pending = undefined;
+    this.wake();
+  }
+
+  private succeed(life: Life, value: unknown): void {
+    this.processed++;
+    life.letter?.reply?.(false, value);
+    life.letter = undefined;
+  }
+
+  private crash(life: Life, error: unknown): void {
+    const reply = life.letter?.reply;
+    life.letter = undefined;
+    this.exit(life.context, { error });
+    // The asker hears last, so that its next message can't reach a sibling that is about to restart.
+    void life.ended?.then(() => reply?.(true, error));
+  }
+
+  /** Gives part of a stop its time. A stop goes on whatever happens, so trouble is a warning. */
+  private async finish(what: string, work: Promise<unknown>): Promise<void> {
+    const { name, stopTimeoutMs } = this.spec;
+    const { home, clock } = this.host;
+    const reported = work.catch((cause) =>
+      home.warn(
+        new MillraceError('ACTOR_STOPPED', `actor "${name}": ${what} threw: ${messageOf(cause)}`, { cause }),
+      ),
+    );
+    if (await settlesWithin(clock, stopTimeoutMs, reported)) return;
+    const message = `actor "${name}" was stopped after ${what} had not ended within ${stopTimeoutMs}ms (stopTimeout)`;
+    await home.warn(new MillraceError('TIMEOUT', message));
+  }
+}

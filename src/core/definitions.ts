@@ -1,0 +1,74 @@
+/**
+ * Functions can't cross threads. So `actor()` and `pipeline()` enter what they define here, under
+ * their module and their place in it, and a worker finds the same entry by importing that module.
+ */
+import { isAbsolute } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { workerData } from 'node:worker_threads';
+import { check, type Rule, rule } from './options.js';
+import { perThread } from './per-thread.js';
+import { deferred } from './promises.js';
+
+export type DefinitionKind = 'actor' | 'pipeline';
+
+export interface DefinitionId {
+  readonly kind: DefinitionKind;
+  readonly module: string;
+  readonly index: number;
+}
+
+/**
+ * True on millrace's worker threads, which import your module again.
+ *
+ * @example
+ * if (!inWorker) server.listen(3000);
+ */
+export const inWorker: boolean = workerData?.millrace === true;
+
+const registry = perThread('definitions', () => ({
+  lists: new Map<string, { deref(): object | undefined }[]>(),
+  parked: deferred(),
+}));
+
+export const aModule: Rule = rule(
+  'import.meta.url or __filename (a bundle in CommonJS format has only __filename)',
+  (value) =>
+    value instanceof URL || (typeof value === 'string' && (isAbsolute(value) || URL.canParse(value))),
+);
+
+export function toModuleUrl(module: string | URL): string {
+  return typeof module === 'string' && isAbsolute(module) ? pathToFileURL(module).href : String(module);
+}
+
+export function define(kind: DefinitionKind, module: string | URL, definition: object): DefinitionId {
+  check(kind, 'its first argument', module, aModule);
+  const url = toModuleUrl(module);
+  const list = registry.lists.get(`${kind} ${url}`) ?? [];
+  registry.lists.set(`${kind} ${url}`, list);
+  // In a worker nothing else may refer to the definition. Elsewhere it should die with its last user.
+  list.push(inWorker ? { deref: () => definition } : new WeakRef(definition));
+  return { kind, module: url, index: list.length - 1 };
+}
+
+/** What `module` has defined so far on this thread, in order. */
+export function definitionsIn(kind: DefinitionKind, module: string): (object | undefined)[] {
+  return (registry.lists.get(`${kind} ${module}`) ?? []).map((entry) => entry.deref());
+}
+
+/** Everything of one kind that has been defined on this thread. */
+export function allDefinitions(kind: DefinitionKind): object[] {
+  return [...registry.lists]
+    .filter(([key]) => key.startsWith(`${kind} `))
+    .flatMap(([, list]) => list.flatMap((entry) => entry.deref() ?? []));
+}
+
+/** Stops a worker's copy of a script for good, at the point where the script would start its work. */
+export function park(): Promise<never> {
+  registry.parked.resolve();
+  return new Promise(() => {});
+}
+
+/** Resolves once a script on this thread has parked, after which its import never ends. */
+export function parked(): Promise<void> {
+  return registry.parked.promise;
+}

@@ -1,0 +1,196 @@
+/**
+ * The batch codec. Structured clone is slow on many small objects and fast on a few large arrays,
+ * so values cross threads as columns: one typed array for a field of numbers, one joined string
+ * for a field of short strings. What has no column form goes in a parcel. Either way the values
+ * arrive as `fromParcel(structuredClone(toParcel(values)))` would give them.
+ */
+import { deserialize, serialize } from 'node:v8';
+import { objectBuilder } from '../core/object-builder.js';
+import { fromParcel, isPrimitive, type Parcel, toParcel } from '../core/parcel.js';
+
+export type Column =
+  | { readonly kind: 'constant'; readonly value: unknown; readonly length: number }
+  | { readonly kind: 'numbers'; readonly values: Float64Array }
+  | { readonly kind: 'strings'; readonly text: string; readonly lengths: Uint8Array }
+  | { readonly kind: 'primitives'; readonly values: readonly unknown[] }
+  | { readonly kind: 'objects'; readonly fields: readonly string[]; readonly columns: readonly Column[] }
+  | { readonly kind: 'tuples'; readonly length: number; readonly columns: readonly Column[] }
+  | { readonly kind: 'arrays'; readonly lengths: Uint32Array; readonly items: Column }
+  | { readonly kind: 'parcel'; readonly parcel: Parcel<readonly unknown[]> };
+
+/** Fewer values than this are cloned faster than they are turned into columns. */
+const MIN_LENGTH = 16;
+/** V8 makes a longer slice point into its parent, which would keep a whole batch's text alive. */
+const MAX_JOINED_LENGTH = 12;
+const MAX_FIELDS = 128;
+const MAX_DEPTH = 8;
+
+/** Throws `NOT_CLONEABLE` if a value can't cross threads. */
+export function encode(values: readonly unknown[]): Column {
+  const column = values.length >= MIN_LENGTH ? new Encoder().column(values, 0) : undefined;
+  return column ?? { kind: 'parcel', parcel: toParcel(values) };
+}
+
+/** The same for arrays of one length that we made ourselves, so that they need no checking. */
+export function encodeTuples(values: readonly unknown[]): Column {
+  if (values.length < MIN_LENGTH) return encode(values);
+  const tuples = values as readonly (readonly unknown[])[];
+  const columns = tuples[0].map((_, field) => {
+    const cells = new Array<unknown>(tuples.length);
+    for (let i = 0; i < tuples.length; i++) cells[i] = tuples[i][field];
+    return encode(cells);
+  });
+  return { kind: 'tuples', length: tuples.length, columns };
+}
+
+/** Its methods give `undefined` for values that have no column form. */
+class Encoder {
+  /** Columns would copy an object that is met twice, and never reach the end of a cycle. */
+  private readonly nested = new Set<unknown>();
+
+  column(values: readonly unknown[], depth: number): Column | undefined {
+    const first = values[0];
+    if (isPrimitive(first)) return primitives(values);
+    if (depth > MAX_DEPTH) return undefined;
+    if (depth > 0) {
+      const expected = this.nested.size + values.length;
+      for (const value of values) this.nested.add(value);
+      if (this.nested.size !== expected) return undefined;
+    }
+    if (!Array.isArray(first)) return this.objects(values, depth);
+    return values.every(isPlainArray) ? this.arrays(values, depth) : undefined;
+  }
+
+  private arrays(values: readonly (readonly unknown[])[], depth: number): Column | undefined {
+    const lengths = new Uint32Array(values.length);
+    let total = 0;
+    for (let i = 0; i < values.length; i++) total += lengths[i] = values[i].length;
+    const flat = new Array<unknown>(total);
+    let next = 0;
+    for (const array of values) for (let i = 0; i < array.length; i++) flat[next++] = array[i];
+    const items = this.column(flat, depth + 1);
+    return items && { kind: 'arrays', lengths, items };
+  }
+
+  private objects(values: readonly unknown[], depth: number): Column | undefined {
+    const fields = Object.keys(values[0] as object);
+    if (fields.length === 0 || fields.length > MAX_FIELDS) return undefined;
+    const cells = fields.map(() => new Array<unknown>(values.length));
+    for (let i = 0; i < values.length; i++) {
+      const object = values[i] as Record<string, unknown> | null;
+      if (typeof object !== 'object' || object === null) return undefined;
+      if (Object.getPrototypeOf(object) !== Object.prototype) return undefined;
+      let count = 0;
+      for (const field in object) {
+        if (field !== fields[count]) return undefined;
+        cells[count++][i] = object[field];
+      }
+      if (count !== fields.length) return undefined;
+    }
+    const columns: Column[] = [];
+    for (const cell of cells) {
+      const column = this.column(cell, depth + 1);
+      if (!column) return undefined;
+      columns.push(column);
+    }
+    return { kind: 'objects', fields, columns };
+  }
+}
+
+function isPlainArray(value: unknown): value is unknown[] {
+  if (!Array.isArray(value) || Object.getPrototypeOf(value) !== Array.prototype) return false;
+  const keys = Object.keys(value);
+  return keys.length === value.length && (keys.length === 0 || keys.at(-1) === String(keys.length - 1));
+}
+
+function primitives(values: readonly unknown[]): Column | undefined {
+  const { length } = values;
+  const first = values[0];
+  let i = 1;
+  while (i < length && Object.is(values[i], first)) i++;
+  if (i >= length) return { kind: 'constant', value: first, length };
+
+  if (typeof first === 'number') {
+    const numbers = new Float64Array(length);
+    for (i = 0; i < length; i++) {
+      const value = values[i];
+      if (typeof value !== 'number') break;
+      numbers[i] = value;
+    }
+    if (i === length) return { kind: 'numbers', values: numbers };
+  } else if (typeof first === 'string') {
+    const lengths = new Uint8Array(length);
+    for (i = 0; i < length; i++) {
+      const value = values[i];
+      if (typeof value !== 'string' || value.length > MAX_JOINED_LENGTH) break;
+      lengths[i] = value.length;
+    }
+    if (i === length) return { kind: 'strings', text: values.join(''), lengths };
+  }
+  return values.every(isPrimitive) ? { kind: 'primitives', values } : undefined;
+}
+
+/** The values of a column that has been cloned. */
+export function decode(column: Column): unknown[] {
+  switch (column.kind) {
+    case 'constant':
+      return new Array<unknown>(column.length).fill(column.value);
+    case 'numbers': {
+      const { values } = column;
+      const numbers = new Array<number>(values.length);
+      for (let i = 0; i < values.length; i++) numbers[i] = values[i];
+      return numbers;
+    }
+    case 'strings':
+      return cut(column.text, column.lengths);
+    case 'arrays':
+      return cut(decode(column.items), column.lengths);
+    case 'primitives':
+      return column.values as unknown[];
+    case 'objects':
+      return assemble(column.fields, column.columns.map(decode));
+    case 'tuples':
+      return zip(column.length, column.columns.map(decode));
+    case 'parcel':
+      return fromParcel(column.parcel) as unknown[];
+  }
+}
+
+function cut(whole: string | unknown[], lengths: Uint8Array | Uint32Array): unknown[] {
+  const pieces = new Array<unknown>(lengths.length);
+  for (let i = 0, start = 0; i < lengths.length; start += lengths[i++]) {
+    pieces[i] = whole.slice(start, start + lengths[i]);
+  }
+  return pieces;
+}
+
+function zip(length: number, cells: readonly unknown[][]): unknown[] {
+  const tuples = new Array<unknown>(length);
+  for (let i = 0; i < length; i++) {
+    const tuple = new Array<unknown>(cells.length);
+    for (let field = 0; field < cells.length; field++) tuple[field] = cells[field][i];
+    tuples[i] = tuple;
+  }
+  return tuples;
+}
+
+function assemble(fields: readonly string[], cells: readonly unknown[][]): unknown[] {
+  const build = objectBuilder(fields);
+  const row: unknown[] = fields.slice();
+  const objects = new Array<unknown>(cells[0].length);
+  for (let i = 0; i < objects.length; i++) {
+    for (let field = 0; field < cells.length; field++) row[field] = cells[field][i];
+    objects[i] = build(row);
+  }
+  return objects;
+}
+
+/** Columns as bytes, for commits and spill files. */
+export function toBytes(columns: readonly Column[]): Uint8Array {
+  return serialize(columns);
+}
+
+export function fromBytes(bytes: Uint8Array): unknown[][] {
+  // A restored Buffer points into the bytes that it came from, and its owner may write to it.
+  return (deserialize(new Uint8Array(bytes)) as Column[]).map(decode);
+}

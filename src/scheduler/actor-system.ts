@@ -1,0 +1,238 @@
+import { nanoid } from 'nanoid';
+import type { Address, Behavior, BehaviorId, DeadMessage, Home } from '../actors/behavior.js';
+import { Host } from '../actors/host.js';
+import { ActorRef, hosts, stoppedError } from '../actors/ref.js';
+import type { ActorStats, SpawnOptions } from '../actors/types.js';
+import { aDuration, toMs } from '../core/duration.js';
+import { MillraceError, messageOf } from '../core/errors.js';
+import { aName, anInteger, anObjectOf, checkOptions, oneOf, type Rule } from '../core/options.js';
+import { portable } from '../core/parcel.js';
+import { CALLING_THREAD, settlesWithin } from '../core/platform.js';
+import { limitRules } from '../mailbox/bounded-queue.js';
+import { RestartBudget } from '../supervisor/restart-budget.js';
+import { SupervisedActor } from '../supervisor/supervised-actor.js';
+import { type Child, type Failure, Supervisor, type SupervisorSetup } from '../supervisor/supervisor.js';
+import { resolveBehavior } from './find-definition.js';
+import type { Machine } from './machine.js';
+import { ThreadPool } from './thread-pool.js';
+
+export interface SystemSetup {
+  readonly machine: Machine;
+  readonly threads: number;
+  readonly module: string | undefined;
+  /** Given to every worker, as `host.setup.attachment`. */
+  readonly attachment: unknown;
+  readonly builtIn: Readonly<Record<string, Behavior>>;
+  onRestart(child: Child, error: unknown, delayMs: number): void;
+  onDeadLetter(message: DeadMessage): void;
+  onWarning(warning: MillraceError): void;
+  onThreadDeath?(error: MillraceError, actors: readonly string[]): void;
+}
+
+type TreeSetup = Omit<SupervisorSetup, 'clock' | 'onRestart'>;
+type NamedAddress = Address & { readonly name: string };
+
+export const aRestartPolicy: Rule = oneOf('permanent', 'transient', 'temporary');
+export const DEFAULT_BUDGET = { maxRestarts: 3, withinMs: 5000, minBackoffMs: 0, maxBackoffMs: 0 } as const;
+
+/** A system from the calling thread: its threads, its supervisors, and where each actor lives. */
+export class ActorSystem implements Home {
+  readonly id = nanoid();
+  readonly host: Host;
+  /** The parent of the top-level trees, which are temporary: nothing is above them to start them again. */
+  readonly root: Supervisor;
+  private readonly pool: ThreadPool;
+  private readonly actors = new Map<string, SupervisedActor>();
+  private readonly watchers = new Map<string, ((failure: Failure | undefined) => void)[]>();
+  private readonly load: number[];
+  private stopping: Promise<void> | undefined;
+
+  constructor(private readonly setup: SystemSetup) {
+    const { machine, threads, module, attachment, builtIn } = setup;
+    this.load = new Array(threads + 1).fill(0);
+    this.host = new Host({
+      system: this.id,
+      thread: CALLING_THREAD,
+      attachment,
+      clock: machine.clock,
+      executor: machine.executor,
+      home: this,
+      resolve: (id) => resolveBehavior(id, builtIn, undefined),
+    });
+    this.pool = new ThreadPool({
+      machine,
+      threads,
+      host: this.host,
+      home: this,
+      shared: { system: this.id, module, attachment },
+      onDeath: (thread, error) => this.threadDied(thread, error),
+      prepare: (thread, control) =>
+        Promise.allSettled(this.actorsOn(thread).map((each) => each.createOn(control))),
+    });
+    this.root = this.oneForOne('system', () => {});
+    hosts.set(this.id, this.host);
+  }
+
+  /** A supervisor that is not yet anyone's child. */
+  supervisor(setup: TreeSetup): Supervisor {
+    return new Supervisor({ ...setup, clock: this.host.clock, onRestart: this.setup.onRestart });
+  }
+
+  /** An actor that is not yet started. `supervisor.add` does that. */
+  actor(
+    supervisor: Supervisor,
+    behavior: BehaviorId,
+    argument: () => unknown,
+    options: SpawnOptions = {},
+    id: string = nanoid(10),
+  ): SupervisedActor {
+    checkOptions('spawn', options, {
+      name: aName,
+      mailbox: anObjectOf(limitRules),
+      restart: aRestartPolicy,
+      thread: anInteger(0, this.setup.threads),
+      stopTimeout: aDuration,
+    });
+    const { name = id, restart = 'permanent', thread = this.leastLoaded(), stopTimeout = 2000 } = options;
+    const { capacity = 1024, bytes = Infinity, overflow = 'wait' } = options.mailbox ?? {};
+    const actor = new SupervisedActor({
+      spec: { id, name, behavior, limits: { capacity, bytes, overflow }, stopTimeoutMs: toMs(stopTimeout) },
+      thread,
+      restart,
+      supervisor,
+      argument,
+      control: () => this.pool.control(thread),
+      onDispose: (failure) => this.forget(actor, failure),
+    });
+    this.actors.set(id, actor);
+    this.load[thread]++;
+    return actor;
+  }
+
+  ref({ id, thread, name }: NamedAddress): ActorRef {
+    return new ActorRef(this.id, id, thread, name);
+  }
+
+  /** Stops all actors in order, and then the threads. What has not stopped within the timeout is cut off. */
+  shutDown(timeoutMs: number): Promise<void> {
+    this.stopping ??= (async () => {
+      const disposed = this.root.dispose(undefined);
+      const inTime = await settlesWithin(this.host.clock, timeoutMs, disposed);
+      await this.pool.close(new MillraceError('ACTOR_STOPPED', 'the system has stopped'), inTime);
+      hosts.delete(this.id);
+      await this.host.close();
+    })();
+    return this.stopping;
+  }
+
+  async exited(id: string, life: number, failure: Failure | undefined): Promise<void> {
+    const actor = this.living(id, life);
+    if (!actor) return;
+    if (failure && actor.restart === 'temporary') {
+      const message = `the temporary actor "${actor.name}" failed and stays stopped: ${messageOf(failure.error)}`;
+      if (!this.watchers.has(id))
+        await this.warn(new MillraceError('ACTOR_STOPPED', message, { cause: failure.error }));
+    }
+    await actor.setup.supervisor.exited([actor], failure);
+  }
+
+  async spawn(
+    parentId: string,
+    life: number,
+    behavior: BehaviorId,
+    argument: unknown,
+    options: SpawnOptions | undefined,
+  ): Promise<NamedAddress> {
+    const parent = this.living(parentId, life);
+    if (!parent) throw stoppedError(parentId);
+    parent.offspring ??= this.oneForOne(parent.name, (error) => void this.exited(parentId, life, { error }));
+    const child = this.actor(parent.offspring, behavior, () => argument, options);
+    await parent.offspring.add(child);
+    return child.address;
+  }
+
+  async stop(id: string): Promise<void> {
+    const actor = this.actors.get(id);
+    await actor?.setup.supervisor.remove(actor);
+  }
+
+  async watch(watcherId: string, life: number, type: string, target: NamedAddress): Promise<void> {
+    const notify = (failure: Failure | undefined): void => {
+      const watcher = this.living(watcherId, life);
+      const message = { ref: this.ref(target), ...(failure && { error: portable(failure.error) }) };
+      // This fails only if the watcher's thread has died, and then its watches have ended.
+      watcher?.setup
+        .control()
+        .then((control) => control.notify(watcherId, life, type, message))
+        .catch(() => {});
+    };
+    if (!this.actors.has(target.id)) notify(undefined);
+    else this.watchers.set(target.id, [...(this.watchers.get(target.id) ?? []), notify]);
+  }
+
+  async stats(id: string, name: string): Promise<ActorStats> {
+    const actor = this.actors.get(id);
+    if (!actor) throw stoppedError(name);
+    const control = await actor.setup.control();
+    return { ...(await control.stats(id)), restarts: Math.max(0, actor.life - 1) };
+  }
+
+  async deadLetters(messages: readonly DeadMessage[]): Promise<void> {
+    for (const message of messages) this.setup.onDeadLetter(message);
+  }
+
+  async warn(warning: MillraceError): Promise<void> {
+    this.setup.onWarning(warning);
+  }
+
+  private oneForOne(name: string, onGiveUp: (error: MillraceError) => void): Supervisor {
+    const budget = new RestartBudget(DEFAULT_BUDGET);
+    const supervisor = this.supervisor({
+      name,
+      restart: 'temporary',
+      strategy: 'one-for-one',
+      budget,
+      onGiveUp,
+    });
+    void supervisor.start();
+    return supervisor;
+  }
+
+  private living(id: string, life: number): SupervisedActor | undefined {
+    const actor = this.actors.get(id);
+    return actor?.isRunning && actor.life === life ? actor : undefined;
+  }
+
+  private actorsOn(thread: number): SupervisedActor[] {
+    return [...this.actors.values()].filter((actor) => actor.setup.thread === thread && actor.life > 0);
+  }
+
+  private leastLoaded(): number {
+    const workers = this.load.slice(1);
+    return workers.indexOf(Math.min(...workers)) + 1;
+  }
+
+  private forget(actor: SupervisedActor, failure: Failure | undefined): void {
+    const { id, thread } = actor.address;
+    this.actors.delete(id);
+    this.load[thread]--;
+    for (const notify of this.watchers.get(id) ?? []) notify(failure);
+    this.watchers.delete(id);
+    // Its ref lives on, and only a running thread can answer that the actor has stopped.
+    if (!this.stopping) this.pool.control(thread).catch(() => {});
+  }
+
+  private threadDied(thread: number, error: MillraceError): void {
+    const victims = this.actorsOn(thread).filter((actor) => actor.isRunning);
+    this.setup.onThreadDeath?.(
+      error,
+      victims.map((actor) => actor.name),
+    );
+    for (const supervisor of new Set(victims.map((actor) => actor.setup.supervisor))) {
+      void supervisor.exited(
+        victims.filter((actor) => actor.setup.supervisor === supervisor),
+        { error },
+      );
+    }
+  }
+}

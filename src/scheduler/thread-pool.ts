@@ -1,0 +1,85 @@
+import type { Home, HostControl } from '../actors/behavior.js';
+import type { Host } from '../actors/host.js';
+import type { MillraceError } from '../core/errors.js';
+import { CALLING_THREAD } from '../core/platform.js';
+import type { Machine, Thread, ThreadSetup } from './machine.js';
+
+export interface PoolSetup {
+  readonly machine: Machine;
+  readonly threads: number;
+  readonly host: Host;
+  readonly home: Home;
+  readonly shared: Omit<ThreadSetup, 'thread'>;
+  onDeath(thread: number, error: MillraceError): void;
+  /** Runs on the replacement of a dead thread, before anyone can send to it. */
+  prepare(thread: number, control: HostControl): Promise<unknown>;
+}
+
+interface Slot {
+  readonly thread: Thread<unknown>;
+  readonly ready: Promise<void>;
+  isLinked: boolean;
+}
+
+/** The worker threads of a system, each linked to every other. A dead one is replaced. */
+export class ThreadPool {
+  private readonly slots = new Map<number, Slot>();
+  /** Resolves when all survivors have let go of the threads that died. */
+  private mourning: Promise<unknown> = Promise.resolve();
+  private closed: MillraceError | undefined;
+
+  constructor(private readonly setup: PoolSetup) {
+    for (let number = 1; number <= setup.threads; number++) this.launch(number);
+  }
+
+  async control(number: number): Promise<HostControl> {
+    if (number === CALLING_THREAD) return this.setup.host;
+    if (this.closed) throw this.closed;
+    const slot = this.slots.get(number) ?? this.launch(number);
+    await slot.ready;
+    return slot.thread.control;
+  }
+
+  /** Ends all threads. From then on `control` rejects with `reason`. */
+  async close(reason: MillraceError, gently: boolean): Promise<void> {
+    this.closed = reason;
+    await Promise.all(Array.from(this.slots.values(), ({ thread }) => thread.terminate(gently)));
+  }
+
+  private launch(number: number): Slot {
+    const { machine, home, shared, prepare } = this.setup;
+    const thread = machine.launch({ ...shared, thread: number }, home, (error) => this.bury(number, error));
+    const ready = this.mourning
+      .then(() => prepare(number, thread.control))
+      .then(() => this.link(number, slot));
+    const slot: Slot = { thread, ready, isLinked: false };
+    this.slots.set(number, slot);
+    return slot;
+  }
+
+  private link(number: number, slot: Slot): void {
+    if (this.slots.get(number) !== slot || this.closed) return;
+    const { machine, host } = this.setup;
+    const [ours, theirs] = machine.channel();
+    host.connect(number, machine.open(ours));
+    void slot.thread.connect(CALLING_THREAD, theirs);
+    for (const [peer, other] of this.slots) {
+      if (!other.isLinked) continue;
+      const [near, far] = machine.channel();
+      void slot.thread.connect(peer, near);
+      void other.thread.connect(number, far);
+    }
+    slot.isLinked = true;
+  }
+
+  private bury(number: number, error: MillraceError): void {
+    const hadStarted = this.slots.get(number)?.isLinked;
+    this.slots.delete(number);
+    if (this.closed) return;
+    const survivors = [this.setup.host, ...Array.from(this.slots.values(), ({ thread }) => thread.control)];
+    this.mourning = Promise.allSettled([this.mourning, ...survivors.map((each) => each.disconnect(number))]);
+    this.setup.onDeath(number, error);
+    // One that died while starting would do so again, so its successor waits until it is needed.
+    if (hadStarted && !this.slots.has(number)) this.launch(number);
+  }
+}

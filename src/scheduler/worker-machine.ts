@@ -1,0 +1,118 @@
+import { existsSync } from 'node:fs';
+import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
+import type { Home, HostControl } from '../actors/behavior.js';
+import { MillraceError, messageOf } from '../core/errors.js';
+import { type Port, settlesWithin } from '../core/platform.js';
+import type { Machine, Thread, ThreadSetup } from './machine.js';
+import { remote, serve } from './remote-calls.js';
+import { RunQueue } from './run-queue.js';
+import { systemClock } from './system-clock.js';
+
+export interface WorkerData {
+  readonly millrace: true;
+  readonly setup: ThreadSetup;
+  readonly argv: string[];
+  readonly controlPort: MessagePort;
+  readonly homePort: MessagePort;
+}
+
+/** What the calling thread sends on a worker's own port, which alone can carry other ports. */
+export type WorkerCommand = { readonly peer: number; readonly end: MessagePort } | 'exit';
+
+const EXIT_TIMEOUT_MS = 2000;
+
+export function openPort(port: MessagePort): Port {
+  return {
+    post: (message, transfer) => port.postMessage(message, transfer),
+    listen(receive) {
+      port.on('message', receive);
+      port.on('messageerror', (error) => {
+        throw error;
+      });
+    },
+    close: () => port.close(),
+  };
+}
+
+/** Real threads and a real clock. */
+export function workerMachine(): Machine<MessagePort> {
+  return {
+    clock: systemClock,
+    executor: new RunQueue(systemClock),
+    launch,
+    channel() {
+      const { port1, port2 } = new MessageChannel();
+      return [port1, port2];
+    },
+    open: openPort,
+  };
+}
+
+/** The build puts this code in a chunk that lies beside millrace-worker.js, in the package's dist folder. */
+function workerEntry(): URL {
+  const here: string | undefined = import.meta.url;
+  const entry = here ? new URL('./millrace-worker.js', here) : undefined;
+  if (entry && existsSync(entry)) return entry;
+  throw new MillraceError(
+    'CANNOT_LOAD',
+    'millrace has been bundled into this program, so its worker threads have no file to start from. ' +
+      'Mark "millrace" as external (esbuild: --external:millrace), or use { threads: 0 }',
+  );
+}
+
+function launch(
+  setup: ThreadSetup,
+  home: Home,
+  onDeath: (error: MillraceError) => void,
+): Thread<MessagePort> {
+  const entry = workerEntry();
+  const calls = new MessageChannel();
+  const reports = new MessageChannel();
+  const workerData: WorkerData = {
+    millrace: true,
+    setup,
+    argv: process.argv,
+    controlPort: calls.port2,
+    homePort: reports.port2,
+  };
+  const worker = new Worker(entry, { workerData, transferList: [calls.port2, reports.port2] });
+  serve(home, reports.port1);
+
+  const lost = new AbortController();
+  let failure: { cause: unknown } | undefined;
+  worker.on('error', (cause) => {
+    failure ??= { cause };
+  });
+  const exited = new Promise<void>((resolve) => {
+    worker.on('exit', (code) => {
+      const error = explainDeath(setup.thread, code, failure);
+      onDeath(error);
+      lost.abort(error);
+      resolve();
+    });
+  });
+
+  const command = (message: WorkerCommand): void =>
+    worker.postMessage(message, message === 'exit' ? [] : [message.end]);
+  return {
+    control: remote<HostControl>(calls.port1, lost.signal),
+    connect: async (peer, end) => command({ peer, end }),
+    async terminate(gently) {
+      if (gently) command('exit');
+      if (!gently || !(await settlesWithin(systemClock, EXIT_TIMEOUT_MS, exited))) await worker.terminate();
+      await exited;
+    },
+  };
+}
+
+export const SERVER_IN_WORKER =
+  'the module that defines the pipeline or actor starts a server, and every worker thread imports that module ' +
+  'again. Move the server to another file, or start it only if (!inWorker)';
+
+function explainDeath(thread: number, code: number, failure: { cause: unknown } | undefined): MillraceError {
+  if ((failure?.cause as NodeJS.ErrnoException | undefined)?.code === 'EADDRINUSE') {
+    return new MillraceError('CANNOT_LOAD', SERVER_IN_WORKER, failure);
+  }
+  const how = failure ? `of an uncaught error: ${messageOf(failure.cause)}` : `with exit code ${code}`;
+  return new MillraceError('THREAD_DIED', `thread ${thread} died ${how}`, failure);
+}

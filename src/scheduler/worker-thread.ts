@@ -1,0 +1,75 @@
+import { getHeapStatistics } from 'node:v8';
+import { parentPort, workerData } from 'node:worker_threads';
+import type { Behavior, Home } from '../actors/behavior.js';
+import { Host } from '../actors/host.js';
+import { hosts } from '../actors/ref.js';
+import { MillraceError } from '../core/errors.js';
+import { portable } from '../core/parcel.js';
+import { resolveBehavior } from './find-definition.js';
+import { remote, serve } from './remote-calls.js';
+import { RunQueue } from './run-queue.js';
+import { systemClock } from './system-clock.js';
+import { openPort, type WorkerCommand, type WorkerData } from './worker-machine.js';
+
+const HEAP_CHECK_MS = 1000;
+const HEAP_WARNING_SHARE = 0.8;
+
+/** The main function of a worker thread. `builtIn` holds the runtime's own behaviours. */
+export function runWorker(builtIn: Readonly<Record<string, Behavior>>): Host {
+  const { setup, argv, controlPort, homePort } = workerData as WorkerData;
+  process.argv = argv;
+  const { system, thread, module, attachment } = setup;
+  const host = new Host({
+    system,
+    thread,
+    attachment,
+    clock: systemClock,
+    executor: new RunQueue(systemClock),
+    home: withPortableReports(remote<Home>(homePort)),
+    resolve: (id) => resolveBehavior(id, builtIn, module),
+  });
+  hosts.set(system, host);
+  serve(host, controlPort);
+  watchHeap(host);
+
+  parentPort?.on('message', (command: WorkerCommand) => {
+    if (command === 'exit') void exit(host);
+    else host.connect(command.peer, openPort(command.end));
+  });
+  return host;
+}
+
+/** Reports must arrive whatever an error or a message holds. */
+function withPortableReports(home: Home): Home {
+  return {
+    spawn: home.spawn,
+    stop: home.stop,
+    watch: home.watch,
+    stats: home.stats,
+    exited: (id, life, failure) => home.exited(id, life, failure && { error: portable(failure.error) }),
+    warn: (warning) => home.warn(portable(warning) as MillraceError),
+    deadLetters: (dead) =>
+      home.deadLetters(dead.map((each) => ({ ...each, message: portable(each.message) }))),
+  };
+}
+
+/** A worker that runs out of heap can take the whole process with it, so say so while there is time. */
+function watchHeap(host: Host): void {
+  const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
+  if (used < limit * HEAP_WARNING_SHARE) {
+    host.clock.after(HEAP_CHECK_MS, () => watchHeap(host), 'watchdog');
+    return;
+  }
+  const message =
+    `thread ${host.thread} uses ${Math.round(used / 2 ** 20)} MB of its ${Math.round(limit / 2 ** 20)} MB heap; ` +
+    'keep less state, use more threads, or raise --max-old-space-size';
+  void host.home.warn(new MillraceError('MEMORY', message));
+}
+
+async function exit(host: Host): Promise<void> {
+  await host.close();
+  // A worker's console output travels to the main thread, and what is under way when it exits is lost.
+  const streams = [process.stdout, process.stderr].filter((stream) => stream.writableLength > 0);
+  await Promise.all(streams.map((stream) => new Promise((flushed) => stream.write('', flushed))));
+  process.exit(0);
+}

@@ -1,0 +1,218 @@
+import { stoppedError } from '../actors/ref.js';
+import type { RestartPolicy } from '../actors/types.js';
+import { MillraceError, messageOf } from '../core/errors.js';
+import type { Cancel, Clock } from '../core/platform.js';
+import { deferred } from '../core/promises.js';
+import type { RestartBudget } from './restart-budget.js';
+
+/** Who restarts with a failed child: nobody, all its siblings, or those that started after it. */
+export type Strategy = 'one-for-one' | 'one-for-all' | 'rest-for-one';
+
+export interface Failure {
+  readonly error: unknown;
+}
+
+/** What a supervisor looks after: an actor, or another supervisor. */
+export interface Child {
+  readonly name: string;
+  readonly restart: RestartPolicy;
+  start(): Promise<void>;
+  /** Takes no more messages, as the first step of a restart. */
+  suspend(): Promise<void>;
+  /** Ends its current life, but can start again. */
+  halt(): Promise<void>;
+  /** Ends it for good, after `halt`. */
+  dispose(failure: Failure | undefined): Promise<void>;
+}
+
+export interface SupervisorSetup {
+  readonly name: string;
+  readonly restart: RestartPolicy;
+  readonly strategy: Strategy;
+  readonly budget: RestartBudget;
+  readonly clock: Clock;
+  /** A failure that no restart would cure. */
+  isFatal?(error: unknown): boolean;
+  onRestart(child: Child, error: unknown, delayMs: number): void;
+  /** It has halted its children, and its own parent must decide what happens next. */
+  onGiveUp(error: MillraceError): void;
+}
+
+/** Starts its children in order, stops them in reverse, and restarts those that fail, as OTP does. */
+export class Supervisor implements Child {
+  /** Each child, in order, and a token that is replaced whenever the child is halted. */
+  private readonly children = new Map<Child, object>();
+  private readonly pauses = new Set<Cancel>();
+  private running = false;
+  private disposed = false;
+  private steps: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly setup: SupervisorSetup) {}
+
+  get name(): string {
+    return this.setup.name;
+  }
+
+  get restart(): RestartPolicy {
+    return this.setup.restart;
+  }
+
+  /** Starts a new child. If that fails, it rejects and the child is forgotten. */
+  add(child: Child): Promise<void> {
+    return this.inTurn(async () => {
+      try {
+        if (this.disposed) throw stoppedError(this.name);
+        this.children.set(child, {});
+        if (this.running) await child.start();
+      } catch (error) {
+        await this.discard([child], { error });
+        throw error;
+      }
+    });
+  }
+
+  remove(child: Child): Promise<void> {
+    return this.inTurn(() => this.discard(this.children.has(child) ? [child] : [], undefined));
+  }
+
+  /**
+   * Reports children that have ended by themselves, all for one reason, which costs one restart.
+   * Resolves as soon as the others that must restart are suspended.
+   */
+  exited(children: readonly Child[], failure: Failure | undefined): Promise<void> {
+    const tokens = children.map((child) => this.children.get(child));
+    const decided = deferred();
+    void this.inTurn(async () => {
+      const current = children.filter((child, i) => tokens[i] && tokens[i] === this.children.get(child));
+      if (this.running) await this.recover(current, failure, decided.resolve);
+      decided.resolve();
+    });
+    return decided.promise;
+  }
+
+  start(): Promise<void> {
+    return this.inTurn(async () => {
+      this.running = true;
+      this.setup.budget.refill();
+      for (const child of this.children.keys()) await child.start();
+    });
+  }
+
+  async suspend(): Promise<void> {
+    await Promise.all(Array.from(this.children.keys(), (child) => child.suspend()));
+  }
+
+  halt(): Promise<void> {
+    return this.inTurn(() => this.haltAll());
+  }
+
+  dispose(failure: Failure | undefined): Promise<void> {
+    return this.inTurn(async () => {
+      this.disposed = true;
+      this.stopRestarting();
+      await this.discard([...this.children.keys()], failure);
+    });
+  }
+
+  /** A supervisor takes one step at a time, like the actor that it is in OTP. */
+  private inTurn(step: () => Promise<void>): Promise<void> {
+    const result = this.steps.then(step);
+    this.steps = result.catch(() => {});
+    return result;
+  }
+
+  private async recover(ended: Child[], failure: Failure | undefined, decided: () => void): Promise<void> {
+    const restarts = ({ restart }: Child): boolean =>
+      restart === 'permanent' || (restart === 'transient' && !!failure);
+    const culprits = ended.filter(restarts);
+    const finished = ended.filter((child) => !restarts(child));
+    if (culprits.length === 0) {
+      decided();
+      return this.discard(finished, failure);
+    }
+
+    const { budget, clock, isFatal, onRestart } = this.setup;
+    const error = failure?.error;
+    const delayMs = isFatal?.(error) ? undefined : budget.spend(clock.elapsedMs());
+    const group = delayMs === undefined ? [...this.children.keys()] : this.groupOf(culprits);
+    await Promise.all(group.map((child) => child.suspend()));
+    if (delayMs !== undefined) for (const child of culprits) onRestart(child, error, delayMs);
+    decided();
+    await this.discard(finished, failure);
+    if (delayMs === undefined) return this.giveUp(culprits[0], failure);
+
+    const token = await this.haltGroup(group);
+    const startAgain = (): Promise<void> => this.startGroup(group, token);
+    if (delayMs === 0) return startAgain();
+    const cancel = clock.after(
+      delayMs,
+      () => {
+        this.pauses.delete(cancel);
+        void this.inTurn(startAgain);
+      },
+      'pause',
+    );
+    this.pauses.add(cancel);
+  }
+
+  private groupOf(culprits: readonly Child[]): Child[] {
+    const all = [...this.children.keys()];
+    const { strategy } = this.setup;
+    if (strategy === 'one-for-all') return all;
+    if (strategy === 'one-for-one') return all.filter((child) => culprits.includes(child));
+    return all.slice(all.findIndex((child) => culprits.includes(child)));
+  }
+
+  /** Gives the token that marks the halted children, until another restart claims them. */
+  private async haltGroup(group: readonly Child[]): Promise<object> {
+    for (const child of group.toReversed()) {
+      if (!this.children.has(child)) continue;
+      if (child.restart === 'temporary') await this.discard([child], undefined);
+      else await child.halt();
+    }
+    const token = {};
+    for (const child of group) if (this.children.has(child)) this.children.set(child, token);
+    return token;
+  }
+
+  private async startGroup(group: readonly Child[], token: object): Promise<void> {
+    const due = group.filter((child) => this.children.get(child) === token);
+    for (const [i, child] of due.entries()) {
+      if (!this.running) return;
+      try {
+        await child.start();
+      } catch (error) {
+        // Those that have not started yet are part of the next attempt.
+        const waiting = this.setup.strategy === 'one-for-one' ? due.slice(i) : [child];
+        return this.recover(waiting, { error }, () => {});
+      }
+    }
+  }
+
+  private async giveUp(culprit: Child, failure: Failure | undefined): Promise<void> {
+    await this.haltAll();
+    const { maxRestarts } = this.setup.budget.limits;
+    const last = failure ? `failed: ${messageOf(failure.error)}` : 'stopped';
+    const message = `supervisor "${this.name}" gave up after ${maxRestarts} restarts (maxRestarts); "${culprit.name}" ${last}`;
+    this.setup.onGiveUp(new MillraceError('TOO_MANY_RESTARTS', message, { cause: failure?.error }));
+  }
+
+  private async haltAll(): Promise<void> {
+    this.stopRestarting();
+    await this.haltGroup([...this.children.keys()]);
+  }
+
+  private stopRestarting(): void {
+    this.running = false;
+    for (const cancel of this.pauses) cancel();
+    this.pauses.clear();
+  }
+
+  private async discard(children: readonly Child[], failure: Failure | undefined): Promise<void> {
+    for (const child of children.toReversed()) {
+      this.children.delete(child);
+      await child.halt();
+      await child.dispose(failure);
+    }
+  }
+}
