@@ -1,0 +1,91 @@
+import { type FileHandle, open } from 'node:fs/promises';
+import { MillraceError, messageOf } from '../../core/errors.js';
+import type { FoundFile } from './paths.js';
+
+/** A busy worker's event loop turns every few milliseconds, so one read must fill several blocks. */
+const CHUNK_BYTES = 2 * 1024 * 1024;
+const MIN_CHUNK_BYTES = 4096;
+
+/** A piece of a file's content. */
+export interface Chunk {
+  /** Valid until the next chunk is asked for. */
+  readonly bytes: Buffer;
+  /** How far into the file on disk the reader is. For gzip, that counts compressed bytes. */
+  readonly diskOffset: number;
+}
+
+/**
+ * The content of a file from `offset` on, unpacked if its name ends in `.gz`.
+ *
+ * @example
+ * for await (const { bytes } of readChunks(file, 0)) hash.update(bytes);
+ */
+export async function* readChunks(file: FoundFile, offset: number): AsyncGenerator<Chunk, void> {
+  const handle = await openFile(file);
+  try {
+    // Most files of a large glob are small, and should not cost large buffers.
+    const chunkBytes = Math.min(CHUNK_BYTES, Math.max(MIN_CHUNK_BYTES, file.sizeBytes));
+    if (/\.gz$/i.test(file.path)) yield* dropFirst(offset, inflate(file, handle, chunkBytes));
+    else yield* readAhead(handle, offset, chunkBytes);
+  } finally {
+    await handle.close();
+  }
+}
+
+async function openFile(file: FoundFile): Promise<FileHandle> {
+  try {
+    return await open(file.path);
+  } catch (cause) {
+    const { code } = cause as NodeJS.ErrnoException;
+    // Other failures, such as too many open files, may pass, so the job's restart policy gets them.
+    if (code !== 'ENOENT' && code !== 'EACCES') throw cause;
+    throw new MillraceError('FILE_NOT_FOUND', `can't open "${file.name}": ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** Fills one of two buffers while the caller works on the other. */
+async function* readAhead(handle: FileHandle, offset: number, chunkBytes: number): AsyncGenerator<Chunk> {
+  let diskOffset = offset;
+  const readInto = (buffer: Buffer) => {
+    const reading = handle.read(buffer, 0, buffer.length, diskOffset);
+    // A failure is thrown where the read is awaited. If the caller has left by then, it is of no interest.
+    reading.catch(() => {});
+    return reading;
+  };
+
+  let spare: Buffer = Buffer.allocUnsafeSlow(chunkBytes);
+  let reading = readInto(Buffer.allocUnsafeSlow(chunkBytes));
+  for (;;) {
+    const { buffer, bytesRead } = await reading;
+    if (bytesRead === 0) return;
+    diskOffset += bytesRead;
+    reading = readInto(spare);
+    spare = buffer;
+    yield { bytes: buffer.subarray(0, bytesRead), diskOffset };
+  }
+}
+
+async function* inflate(file: FoundFile, handle: FileHandle, chunkBytes: number): AsyncGenerator<Chunk> {
+  const { createGunzip } = await import('node:zlib');
+  const packed = handle.createReadStream({ highWaterMark: chunkBytes });
+  const gunzip = createGunzip({ chunkSize: Math.min(CHUNK_BYTES, 16 * chunkBytes) });
+  packed.on('error', (error) => gunzip.destroy(error)).pipe(gunzip);
+  try {
+    for await (const bytes of gunzip) yield { bytes, diskOffset: gunzip.bytesWritten };
+  } catch (cause) {
+    if (!(cause as NodeJS.ErrnoException).code?.startsWith('Z_')) throw cause;
+    const message = `${file.name}: the file is cut short, damaged or not gzip (${messageOf(cause)})`;
+    throw new MillraceError('BAD_SOURCE', message, { cause });
+  } finally {
+    packed.destroy();
+  }
+}
+
+/** Gzip can't seek, so going back to a position means unpacking all that comes before it. */
+async function* dropFirst(byteCount: number, chunks: AsyncIterable<Chunk>): AsyncGenerator<Chunk> {
+  let left = byteCount;
+  for await (const { bytes, diskOffset } of chunks) {
+    if (left < bytes.length) yield { bytes: bytes.subarray(left), diskOffset };
+    left = Math.max(0, left - bytes.length);
+  }
+}

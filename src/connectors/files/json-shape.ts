@@ -1,0 +1,87 @@
+import type { JsonCursor } from './json-cursor.js';
+import { StringCache } from './string-cache.js';
+
+/** Past these sizes `JSON.parse` is as fast. */
+const MAX_FIELDS = 48;
+const MAX_LINE_LENGTH = 1024;
+
+/** What the lines of a file have in common: the same fields in the same order, none of them nested. */
+export interface Shape {
+  readonly names: readonly string[];
+  /** Whether a space follows each colon and comma, as Python writes it. */
+  readonly spaced: boolean;
+}
+
+/**
+ * Reads the line at `start`, and leaves `cursor.at` on the next. It gives exactly what `JSON.parse`
+ * would, or else `undefined`, which says nothing about whether the line is valid.
+ */
+export type ShapeParser = (cursor: JsonCursor, start: number) => object | undefined;
+
+/**
+ * The shape of a line that was parsed to `value`, if it has one.
+ *
+ * @example
+ * shapeOf('{"a": 1}', { a: 1 }); // { names: ['a'], spaced: true }
+ */
+export function shapeOf(text: string, value: unknown): Shape | undefined {
+  if (text.length > MAX_LINE_LENGTH || !isNested(value) || Array.isArray(value)) return undefined;
+  const names = Object.keys(value);
+  if (names.length === 0 || names.length > MAX_FIELDS || Object.values(value).some(isNested))
+    return undefined;
+  return { names, spaced: text.startsWith(`{${JSON.stringify(names[0])}: `) };
+}
+
+function isNested(value: unknown): value is object {
+  return typeof value === 'object' && value !== null;
+}
+
+/**
+ * Generates the parser of a shape, or gives `undefined` if this process forbids generated code.
+ * For lines like `{"id":7}`, it writes:
+ *
+ *     if (at + 6 > bytes.length || view.getInt32(at + 0, true) !== 1684611707 || …) return;
+ *     const value0 = cursor.value(at + 6, cache0);
+ *     if (value0 === undefined) return;
+ *     at = cursor.at;
+ *     if (cursor.closeLine(at)) return { [name0]: value0 };
+ *
+ * Only numbers are ever written into that code. The names are arguments, and as computed keys they
+ * define a field even when one is `__proto__`.
+ */
+export function compileShape({ names, spaced }: Shape): ShapeParser | undefined {
+  const space = spaced ? ' ' : '';
+  const steps = names.map((name, field) => {
+    const prefix = Buffer.from(`${field === 0 ? '{' : `,${space}`}${JSON.stringify(name)}:${space}`);
+    return `
+      if (${differsFrom(prefix)}) return;
+      const value${field} = cursor.value(at + ${prefix.length}, cache${field});
+      if (value${field} === undefined) return;
+      at = cursor.at;`;
+  });
+  const body = `
+    return function parseShapedLine(cursor, at) {
+      const { bytes, view } = cursor;
+      ${steps.join('')}
+      if (cursor.closeLine(at)) return { ${names.map((_, field) => `[name${field}]: value${field}`)} };
+    };`;
+
+  const parameters = names.flatMap((_, field) => [`name${field}`, `cache${field}`]);
+  try {
+    return new Function(...parameters, body)(...names.flatMap((name) => [name, new StringCache()]));
+  } catch (error) {
+    if (error instanceof EvalError) return undefined;
+    throw error;
+  }
+}
+
+/** Code that is true unless `prefix` stands at `at`. It compares four bytes at a time. */
+function differsFrom(prefix: Buffer): string {
+  const tests = [`at + ${prefix.length} > bytes.length`];
+  for (let next = 0; next < prefix.length; next += 4) {
+    // The last word overlaps the one before it. Even the prefix of an empty name, `{"":`, fills a word.
+    const offset = Math.min(next, prefix.length - 4);
+    tests.push(`view.getInt32(at + ${offset}, true) !== ${prefix.readInt32LE(offset)}`);
+  }
+  return tests.join(' || ');
+}

@@ -1,0 +1,94 @@
+import type { Stats } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { resolve, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { MillraceError, messageOf } from '../../core/errors.js';
+import { type Rule, rule } from '../../core/options.js';
+
+/** A path, a glob or a file URL, or an array of them, such as `['old.csv.gz', 'logs/*.csv']`. */
+export type Paths = string | URL | readonly (string | URL)[];
+
+/** A file as it was when the job started. */
+export interface FoundFile {
+  /** The path as the user wrote it, for messages. */
+  readonly name: string;
+  /** The absolute path, which a later change of directory can't affect. */
+  readonly path: string;
+  readonly sizeBytes: number;
+}
+
+const isPath = (value: unknown) =>
+  value instanceof URL ? value.protocol === 'file:' : typeof value === 'string' && value !== '';
+
+/** The rule for the first argument of a file source. */
+export const somePaths: Rule = rule('a path, a glob, a file URL, or an array of one or more', (value) =>
+  Array.isArray(value) ? value.length > 0 && value.every(isPath) : isPath(value),
+);
+
+/**
+ * The files that `paths` name: in the order given, each glob in name order, and no file twice.
+ *
+ * @example
+ * await findFiles('csv', 'logs/*.csv'); // [{ name: 'logs/a.csv', path: '/srv/logs/a.csv', sizeBytes: 90 }]
+ */
+export async function findFiles(where: string, paths: Paths): Promise<FoundFile[]> {
+  const files = new Map<string, FoundFile>();
+  for (const given of [paths].flat()) {
+    const isUrl = given instanceof URL || given.startsWith('file://');
+    for (const file of await expand(where, isUrl ? fileURLToPath(given) : given)) {
+      if (!files.has(file.path)) files.set(file.path, file);
+    }
+  }
+  return [...files.values()];
+}
+
+async function expand(where: string, pattern: string): Promise<FoundFile[]> {
+  // A file that exists wins over a glob, so that "report [final].csv" needs no escaping.
+  const stats = await statIfPresent(where, pattern);
+  if (stats) return [describe(where, pattern, stats)];
+
+  const { glob, isDynamicPattern } = await import('tinyglobby');
+  const slashed = pattern.replaceAll(sep, '/');
+  if (!isDynamicPattern(slashed)) throw notFound(where, `there is no file ${locate(pattern)}`);
+
+  const absolute = resolve(pattern) === pattern;
+  const names = await glob(slashed, { absolute, expandDirectories: false });
+  const files: FoundFile[] = [];
+  // The default order compares code units, so it is the same in every locale.
+  for (const name of names.sort()) {
+    const match = await statIfPresent(where, name);
+    if (match) files.push(describe(where, name, match));
+  }
+  if (files.length === 0) throw notFound(where, `no file matches ${locate(pattern)}`);
+  return files;
+}
+
+async function statIfPresent(where: string, name: string): Promise<Stats | undefined> {
+  try {
+    return await stat(name);
+  } catch (cause) {
+    const { code } = cause as NodeJS.ErrnoException;
+    if (code === 'ENOENT' || code === 'ENOTDIR') return undefined;
+    throw new MillraceError('FILE_NOT_FOUND', `${where}: can't reach "${name}": ${messageOf(cause)}`, {
+      cause,
+    });
+  }
+}
+
+function describe(where: string, name: string, stats: Stats): FoundFile {
+  if (stats.isFile()) return { name, path: resolve(name), sizeBytes: stats.size };
+  throw notFound(
+    where,
+    stats.isDirectory()
+      ? `"${name}" is a directory; to read its files, give a glob such as "${name.replace(/\/?$/, '/*')}"`
+      : `"${name}" is a pipe or a device, which can't be read again after a restart; give flow.from() a function that returns its stream`,
+  );
+}
+
+function locate(pattern: string): string {
+  return resolve(pattern) === pattern ? `"${pattern}"` : `"${pattern}" (looked from ${process.cwd()})`;
+}
+
+function notFound(where: string, cause: string): MillraceError {
+  return new MillraceError('FILE_NOT_FOUND', `${where}: ${cause}`);
+}
