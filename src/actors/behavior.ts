@@ -17,10 +17,13 @@ export interface Letter {
   readonly reply?: (failed: boolean, value: unknown) => void;
 }
 
+/** Declared as a method, so that behaviours with different states fit in one table. */
+type Handler<State> = { handle(state: State, message: never, context: ActorContext): unknown }['handle'];
+
 /** What an actor does. The last two methods are for the runtime's own actors. */
 export interface Behavior<State = unknown> {
   init?(argument: never, context: ActorContext): State | Promise<State>;
-  readonly on: Readonly<Record<string, (state: State, message: never, context: ActorContext) => unknown>>;
+  readonly on: Readonly<Record<string, Handler<State>>>;
   stop?(state: State): unknown;
   /** Takes control mail. It runs at once, even while the mailbox is full or a handler is waiting. */
   control?(state: State, mail: never, from: number): void;

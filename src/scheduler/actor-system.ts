@@ -125,6 +125,11 @@ export class ActorSystem implements Home {
     return this.stopping;
   }
 
+  /** Fails an actor from outside, as if it had thrown. */
+  async crash(id: string, error: unknown): Promise<void> {
+    await this.exited(id, this.actors.get(id)?.life ?? 0, { error });
+  }
+
   async exited(id: string, life: number, failure: Failure | undefined): Promise<void> {
     const actor = this.living(id, life);
     if (!actor) return;

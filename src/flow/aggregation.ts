@@ -1,0 +1,49 @@
+import { MillraceError } from '../core/errors.js';
+import { anObject, check, rule } from '../core/options.js';
+import { Aggregates } from '../operators/aggregates.js';
+import { type Aggregator, FOLD, type Fold } from '../operators/aggregator.js';
+
+/** The argument of `aggregate`: a name for each aggregator, which becomes a field of the row. */
+export type Aggregators<T> = Readonly<Record<string, Aggregator<T, unknown>>>;
+
+/** The row that has the fields of `Leading`, and the result of each aggregator. */
+export type RowOf<Leading, A> = {
+  [Field in keyof Leading | keyof A]: Field extends keyof Leading
+    ? Leading[Field]
+    : A[Field & keyof A] extends Aggregator<never, infer R>
+      ? R
+      : never;
+} & {};
+
+const anAggregator = rule(
+  'an aggregator such as count()',
+  (value) => anObject.accepts(value) && FOLD in (value as object),
+);
+
+/** Checks the argument of `aggregate`. `leading` are the fields that the row has already. */
+export function toAggregates(aggregators: Aggregators<never>, leading: readonly string[]): Aggregates {
+  check(
+    'aggregate',
+    'its first argument',
+    aggregators,
+    rule(
+      'an object such as { n: count() }',
+      (value) => anObject.accepts(value) && !anAggregator.accepts(value),
+    ),
+  );
+  const folds = Object.entries(aggregators).map(([name, aggregator]): [string, Fold] => {
+    check('aggregate', name, aggregator, anAggregator);
+    if (leading.includes(name)) {
+      throw new MillraceError(
+        'INVALID_PLAN',
+        `aggregate: the row already has a field "${name}"; name the aggregator otherwise`,
+      );
+    }
+    return [name, aggregator[FOLD] as Fold];
+  });
+  return new Aggregates(Object.fromEntries(folds));
+}
+
+export function describeAggregates({ named }: Aggregates): Record<string, string> {
+  return Object.fromEntries(Object.entries(named).map(([name, fold]) => [name, fold.kind]));
+}

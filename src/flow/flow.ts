@@ -1,0 +1,73 @@
+import { check, rule } from '../core/options.js';
+import { SOURCE, type Source } from '../core/source.js';
+import { limitRules, type Overflow } from '../mailbox/bounded-queue.js';
+import { clockTime } from '../operators/clock-time.js';
+import type { Stage } from '../operators/operator.js';
+import type { OpenContext, Origin } from '../plan/graph.js';
+import type { OperatorOptions } from '../plan/plan.js';
+import type { DeadLetter } from '../runtime/dataflow/mail.js';
+import type { GraphBuilder } from './graph-builder.js';
+import { type InputStream, Stream } from './streams.js';
+
+/** The argument of `flow.input`. */
+export interface InputOptions extends OperatorOptions {
+  /** The records that may wait to enter the job. Default: 1,024. */
+  readonly capacity?: number;
+  /** What `send` does when that many are waiting. Default: `'wait'`. */
+  readonly overflow?: Overflow;
+}
+
+type Records<T> = Iterable<T> | AsyncIterable<T>;
+
+/** A function that is called once, on the calling thread, and gives the records. */
+export type SourceFunction<T> = (context: OpenContext) => Records<T> | Promise<Records<T>>;
+
+const isSource = (value: unknown): value is Source<unknown> =>
+  typeof value === 'object' && value !== null && SOURCE in value;
+
+const aSource = rule(
+  'a source, an array, or a function that returns an iterable or a stream, such as () => stream',
+  (value) => isSource(value) || Array.isArray(value) || typeof value === 'function',
+);
+
+const SOURCE_STAGE: Stage = { needs: 'any', create: () => clockTime('source') };
+
+/** The first argument of a builder, and the start of every stream. */
+export class Flow {
+  readonly #graph: GraphBuilder;
+  #deadLetters: Stream<DeadLetter> | undefined;
+
+  constructor(graph: GraphBuilder) {
+    this.#graph = graph;
+  }
+
+  /** Reads a source, an array, or the iterable, async iterable or Node stream that a function returns. */
+  from<T>(source: Source<T> | readonly T[] | SourceFunction<T>, options?: OperatorOptions): Stream<T> {
+    check('from', 'its first argument', source, aSource);
+    const origin: Origin = isSource(source)
+      ? { type: 'source', definition: source[SOURCE] }
+      : { type: 'function', open: typeof source === 'function' ? source : () => source };
+    const defaultName = origin.type === 'source' ? origin.definition.name : undefined;
+    const draft = { kind: 'from', inputs: [], options, origin, defaultName, stages: [SOURCE_STAGE] };
+    return new Stream(this.#graph.add(draft, 'output'));
+  }
+
+  /** A stream that the program pushes records into. The builder must return it. */
+  input<T = unknown>(options?: InputOptions): InputStream<T> {
+    const { capacity = 1024, overflow = 'wait' } = options ?? {};
+    const origin: Origin = { type: 'input', limits: { capacity, overflow, bytes: Infinity } };
+    const rules = { capacity: limitRules.capacity, overflow: limitRules.overflow };
+    return new Stream(
+      this.#graph.add({ kind: 'input', inputs: [], options, rules, origin, stages: [SOURCE_STAGE] }, 'input'),
+    );
+  }
+
+  /** The records that `onError: 'skip'` has skipped. */
+  get deadLetters(): Stream<DeadLetter> {
+    const stages: Stage[] = [{ needs: 'all', create: () => clockTime('job') }];
+    this.#deadLetters ??= new Stream(
+      this.#graph.add({ kind: 'deadLetters', inputs: [], options: {}, stages }, 'output'),
+    );
+    return this.#deadLetters;
+  }
+}

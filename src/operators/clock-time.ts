@@ -1,0 +1,17 @@
+import type { Operator } from './operator.js';
+
+/**
+ * The start of a stream. Until an `eventTime` says otherwise, its time and its watermark are the
+ * clock. It ends with its source, or with the job if it has no source of its own.
+ */
+export function clockTime<T>(endsWith: 'source' | 'job'): Operator<T, T> {
+  return {
+    onBlockStart(out) {
+      out.advance(out.block.time);
+    },
+    onWatermark() {},
+    onBlockEnd(out) {
+      if (out.block.ends === endsWith || out.block.ends === 'job') out.advance(Infinity);
+    },
+  };
+}

@@ -1,0 +1,75 @@
+/**
+ * Event time takes two stages. The first reads times, and may take blocks in any order. The second
+ * hears the largest times of all blocks in order, so it can give each record its exact watermark.
+ */
+import { MillraceError, show } from '../core/errors.js';
+import { toEpochMs } from '../core/time.js';
+import type { Operator, OperatorContext, Output } from './operator.js';
+
+/** Gives each record its time. In place of watermarks, it passes on the largest time in the block so far. */
+export function readTimes<T>(timeOf: (record: T) => unknown): Operator<T, T> {
+  let largest = -Infinity;
+  return {
+    onBlockStart() {
+      largest = -Infinity;
+    },
+    onRecord(record, out) {
+      const given = timeOf(record);
+      const time = toEpochMs(given);
+      if (Number.isNaN(time)) {
+        const expected = 'epoch milliseconds, a Date or an ISO 8601 string';
+        throw new MillraceError('BAD_RECORD', `a time must be ${expected}, got ${show(given)}`);
+      }
+      out.emitWithTime(record, time);
+      if (time > largest) {
+        largest = time;
+        out.advance(time);
+      }
+    },
+    onWatermark() {},
+  };
+}
+
+/** A record's watermark is the largest time before it in its partition, less `maxDelayMs`. */
+export function trackWatermarks<T>(maxDelayMs: number, context: OperatorContext): Operator<T, T> {
+  const largestOf = new Map(
+    (context.restored as [number, number][] | undefined) ??
+      context.partitions.map((each) => [each, -Infinity]),
+  );
+  // Of the partition whose block is in hand, and the least among the others.
+  const block = { largest: -Infinity, others: -Infinity };
+  let announced = -Infinity;
+
+  function announce(out: Output<T>): void {
+    const watermark = Math.min(block.largest, block.others) - maxDelayMs;
+    if (watermark <= announced) return;
+    announced = watermark;
+    out.advance(watermark);
+  }
+
+  return {
+    onBlockStart({ block: { partition } }) {
+      block.largest = largestOf.get(partition) ?? -Infinity;
+      block.others = Infinity;
+      for (const [other, time] of largestOf)
+        if (other !== partition && time < block.others) block.others = time;
+    },
+    onRecord(record, out) {
+      out.emitWithWatermark(record, block.largest - maxDelayMs);
+      const { time } = out;
+      if (time > block.largest) block.largest = time;
+    },
+    onWatermark(time, out) {
+      if (time > block.largest) block.largest = time;
+      announce(out);
+    },
+    onBlockEnd(out) {
+      const { partition, ends } = out.block;
+      if (ends !== 'nothing' || !largestOf.has(partition)) block.largest = Infinity;
+      if (ends === 'job') block.others = Infinity;
+      if (largestOf.has(partition)) largestOf.set(partition, block.largest);
+      announce(out);
+    },
+    save: () => [...largestOf],
+  };
+}

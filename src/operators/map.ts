@@ -1,0 +1,10 @@
+import type { Operator } from './operator.js';
+
+/** Turns each record into another. */
+export function map<In, Out>(transform: (record: In) => Out): Operator<In, Out> {
+  return {
+    onRecord(record, out) {
+      out.emit(transform(record));
+    },
+  };
+}

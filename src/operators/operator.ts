@@ -1,0 +1,113 @@
+/**
+ * The operator contract.
+ *
+ * The host must:
+ * - call the operator with one record at a time, in the order of the stream;
+ * - tell it of each watermark between the right two records, after firing what is due by then;
+ * - give what it emits the position, time, watermark and key of the record in hand;
+ * - apply `onError` when a callback throws, and save its state at the end of each epoch.
+ *
+ * An operator must:
+ * - keep what has to survive a crash in its store, or return it from `save`;
+ * - leave its state as it was if it throws, because the record may be skipped;
+ * - never change a record once the batch that it was emitted in has ended.
+ *
+ * An operator knows nothing of threads, mailboxes or credits. Every method is optional.
+ */
+import type { Key } from '../core/keys.js';
+import type { KeyedStore } from '../state/keyed-store.js';
+
+export interface Operator<In, Out> {
+  /** Emits at most one record. With neither this nor `expand`, records pass through. */
+  onRecord?(record: In, out: Output<Out>): void;
+  /** Gives any number of records, which are pulled as fast as they can be passed on. */
+  expand?(record: In): Iterable<Out>;
+  /** Takes records out of the job, a batch at a time. */
+  collect?(records: readonly In[]): void;
+
+  /** Without it, watermarks pass through. */
+  onWatermark?(watermark: number, out: Output<Out>): void;
+  /** The watermark at which `onDue` next has something to give. */
+  dueAt?(): number;
+  onDue?(watermark: number, out: Output<Out>): Iterable<Result<Out>>;
+
+  /** A block is a run of records from one partition. It arrives in one or more batches. */
+  onBlockStart?(out: Output<Out>): void;
+  onBatchEnd?(): void;
+  onBlockEnd?(out: Output<Out>): void;
+  onEpochEnd?(out: Output<Out>): Iterable<Result<Out>>;
+  /** Fresh plain data, which comes back as `context.restored`. */
+  save?(): unknown;
+}
+
+/** A record that answers no single input record. Results are given in order of `time`, then `tie`. */
+export interface Result<Out> {
+  readonly record: Out;
+  readonly time: number;
+  readonly tie: Key;
+}
+
+export interface BlockInfo {
+  /** Partitions are numbered across all sources. -1 for a barrier, which holds no source's records. */
+  readonly partition: number;
+  /** The clock when the block entered the job. */
+  readonly time: number;
+  /** What has no more records after this block. */
+  readonly ends: 'nothing' | 'partition' | 'source' | 'job';
+}
+
+export interface Output<Out> {
+  readonly block: BlockInfo;
+  /** Of the record in hand. */
+  readonly time: number;
+  readonly watermark: number;
+  readonly key: Key;
+  /** Which input the watermark in hand came from. */
+  readonly input: number;
+
+  emit(record: Out): void;
+  /** An operator that uses one of these three uses it for all its records. */
+  emitWithKey(record: Out, key: Key): void;
+  emitWithTime(record: Out, time: number): void;
+  emitWithWatermark(record: Out, watermark: number): void;
+  /** Passes on a watermark, which takes effect after the source record in hand. */
+  advance(watermark: number): void;
+  countLate(): void;
+  /** Applies `onError` to a record other than the one in hand. Throws unless the record is skipped. */
+  reject(record: unknown, error: unknown): void;
+}
+
+export interface OperatorContext {
+  /** Call it at most once. `tuples` promises that every value is an array of one length. */
+  store<V>(options?: { readonly tuples: boolean }): KeyedStore<V>;
+  readonly restored: unknown;
+  /** True if a record that fails is skipped, and the operator goes on. */
+  readonly skips: boolean;
+  /** True if no `keyBy` has divided the blocks that reach this operator's first stage. */
+  readonly seesWholeBlocks: boolean;
+  readonly inputCount: number;
+  /** The partitions that feed this operator. */
+  readonly partitions: readonly number[];
+  /** Says that no further record can change what this operator emits. */
+  finish(): void;
+}
+
+/** One step of an operator that users see, and what the runtime must know to place it. */
+export interface Stage {
+  /**
+   * What each copy of the stage must see:
+   * - `'any'`: any records;
+   * - `'progress'`: any records, but the watermarks of all blocks, in order;
+   * - `'block'`: the whole of each block that it sees;
+   * - `'key'`: all records of its keys, in order;
+   * - `'all'`: all records, in order.
+   */
+  readonly needs: 'any' | 'progress' | 'block' | 'key' | 'all';
+  /** Through `onRecord` (the default), `expand`, or `onDue` and `onEpochEnd`. */
+  readonly emits?: 'one' | 'many' | 'results';
+  /** Whether its records are the ones it was given, or tuples as `OperatorContext.store` means them. */
+  readonly records?: 'same' | 'tuples';
+  /** What need not be sent to it: columns beside the records, or the stream's watermarks ('marks'). */
+  readonly ignores?: readonly ('times' | 'watermarks' | 'keys' | 'marks')[];
+  create(context: OperatorContext): Operator<never, unknown>;
+}

@@ -1,0 +1,116 @@
+import { MillraceError, messageOf, type SourcePosition, show } from '../../core/errors.js';
+import type { Key } from '../../core/keys.js';
+import { portable, toParcel } from '../../core/parcel.js';
+import { BARRIER, type Block, NO_ROWS, type Place, RESULTS, type Rows } from './batch.js';
+import type { DeadLetter, PlacedLetter } from './mail.js';
+import { positionOf } from './positions.js';
+import type { Topology, Vertex } from './topology.js';
+
+export function describePosition({ source, file, line, partition, offset }: SourcePosition): string {
+  if (file !== undefined) return `${file}:${line}`;
+  return `${source}, ${partition ? `partition ${partition}, ` : ''}offset ${offset}`;
+}
+
+/** The error for records that can't cross threads. It names the first of them, and its field. */
+export function crossingError(
+  operator: string,
+  records: readonly unknown[],
+  error: unknown,
+  positionAt: (row: number) => SourcePosition | undefined,
+): unknown {
+  for (const [row, record] of records.entries()) {
+    try {
+      toParcel(record);
+    } catch (cause) {
+      const position = positionAt(row);
+      const where = position ? `${describePosition(position)}: ` : '';
+      const message = `${where}a record of operator "${operator}" can't cross threads: ${messageOf(cause)}`;
+      return new MillraceError('NOT_CLONEABLE', message, { operator, record: portable(record), position });
+    }
+  }
+  return error;
+}
+
+/** Applies one actor's `onError`: it turns what was thrown into a dead letter, or into the job's error. */
+export class Faults {
+  /** Set once the actor has failed. `place` is the source record that it failed on, if any. */
+  failure: { readonly error: unknown; readonly place: Place | undefined } | undefined;
+  private inEpoch: PlacedLetter[] = [];
+  private unsent: { readonly position: Key[]; readonly letter: DeadLetter }[] = [];
+
+  constructor(
+    private readonly topology: Topology,
+    private readonly vertex: Vertex,
+  ) {}
+
+  /** Throws, unless the record is to be skipped. */
+  reject(record: unknown, thrown: unknown, block: Block, at: Key[]): void {
+    if (this.failure) throw this.failure.error;
+    const { node, onError } = this.vertex;
+    const position = this.sourcePosition(block, at);
+    const isUnreadable =
+      node.origin !== undefined || (thrown instanceof MillraceError && thrown.code === 'BAD_RECORD');
+
+    const explain = (): MillraceError => {
+      const where = position ? `${describePosition(position)}: ` : '';
+      const who = node.origin ? '' : `operator "${node.name}"${isUnreadable ? '' : ' failed'}: `;
+      const text = node.origin && typeof record === 'string' ? record.slice(0, 400) : show(record);
+      const message = `${where}${who}${messageOf(thrown)}\n  ${node.origin ? 'text' : 'record'}: ${text}`;
+      const details = { operator: node.name, record, position, cause: thrown };
+      return new MillraceError(isUnreadable ? 'BAD_RECORD' : 'OPERATOR_FAILED', message, details);
+    };
+
+    if (onError !== 'skip') {
+      const error = explain();
+      this.failure = { error, place: placeOf(block, at[0] as number) };
+      throw error;
+    }
+    const error = portable(isUnreadable ? explain() : thrown);
+    const letter = { operator: node.name, record: portable(record), position, error };
+    this.inEpoch.push({ block: block.number, index: at[0] as number, letter });
+    this.unsent.push({ position: at, letter });
+  }
+
+  /** Blames the operator that made the records, not the ones that passed them on. */
+  cannotCross(rows: Rows, error: unknown, block: Block): unknown {
+    let maker = this.vertex;
+    while (maker.stage.records === 'same' && maker.inputs.length === 1) maker = maker.inputs[0].from;
+    const positionAt = (row: number): SourcePosition | undefined =>
+      this.sourcePosition(block, positionOf(rows, row, 2));
+    return crossingError(maker.node.name, rows.records, error, positionAt);
+  }
+
+  /** The dead letters for the next batch of `flow.deadLetters`. */
+  takeRows(): Rows {
+    const { unsent } = this;
+    if (unsent.length === 0) return NO_ROWS;
+    this.unsent = [];
+    return {
+      ...NO_ROWS,
+      records: unsent.map(({ letter }) => letter),
+      index: Float64Array.from(unsent, ({ position }) => position[0] as number),
+      details: Array.from({ length: this.vertex.depth - 1 }, (_, i) =>
+        unsent.map(({ position }) => position[i + 1] ?? null),
+      ),
+    };
+  }
+
+  /** The dead letters that become events when this epoch commits. */
+  takeEpoch(): PlacedLetter[] {
+    return this.inEpoch.splice(0);
+  }
+
+  private sourcePosition(block: Block, [index, detail]: readonly Key[]): SourcePosition | undefined {
+    if (block.source === BARRIER || (typeof detail === 'number' && detail >= RESULTS)) return undefined;
+    const source = this.topology.sources[block.source].node.name;
+    const { origin, place } = block;
+    if (origin) return { source, file: origin.file, line: origin.line + (index as number) };
+    return { source, partition: place.partition, offset: place.offset + (index as number) };
+  }
+}
+
+function placeOf({ source, place, size }: Block, index: number): Place | undefined {
+  return source === BARRIER
+    ? undefined
+    : { ...place, offset: place.offset + Math.max(0, Math.min(index, size)) };
+}

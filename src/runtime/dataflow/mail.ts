@@ -1,0 +1,128 @@
+/**
+ * The control mail of a job's actors, and its credit protocol.
+ *
+ * A lane joins one sending actor to one input of one receiving actor, and has its own share of the
+ * receiver's mailbox.
+ *
+ * A sender must:
+ * - have credit on a lane before it sends a batch there, and take no new batch while one is waiting;
+ * - send every lane a batch whenever it sends one, even an empty one, so that all learn its frontier.
+ *
+ * A receiver must:
+ * - take blocks in order, and a block's rows only up to the nearest of its senders' frontiers;
+ * - return credit for each batch that it has taken whole, before the lane can run dry.
+ *
+ * So the sender that is furthest behind always gets its credit back, and no plan can deadlock.
+ * Mail carries its generation. A restart begins a new one, and older mail is ignored.
+ */
+import type { Address } from '../../actors/behavior.js';
+import type { SourcePosition } from '../../core/errors.js';
+import type { Parcel } from '../../core/parcel.js';
+import { CALLING_THREAD } from '../../core/platform.js';
+import type { Column } from '../../mailbox/columns.js';
+import type { Saved } from '../../state/commit-store.js';
+import type { Block, Frontier, Marks, Place, Rows } from './batch.js';
+import type { EncodedRows } from './rows.js';
+
+export const SEQUENCER: Address = { id: 'sequencer', thread: CALLING_THREAD };
+
+/** What a block holds before its source actor has made rows of it. */
+export type Payload =
+  | { readonly records: readonly unknown[] }
+  | { readonly encoded: Column }
+  | { readonly raw: Parcel; readonly transfer: readonly ArrayBuffer[] };
+
+/** A record that was skipped. */
+export interface DeadLetter {
+  readonly operator: string;
+  /** For a line that could not be parsed, its text. */
+  readonly record: unknown;
+  /** Absent for a record that no source gave, such as a window's row. */
+  readonly position: SourcePosition | undefined;
+  readonly error: unknown;
+}
+
+export interface PlacedLetter {
+  readonly block: number;
+  readonly index: number;
+  readonly letter: DeadLetter;
+}
+
+export interface BatchMail {
+  readonly kind: 'batch';
+  readonly input: number;
+  readonly block: Block;
+  readonly rows?: Rows;
+  readonly encoded?: EncodedRows;
+  readonly payload?: Payload;
+  readonly marks: Marks;
+  readonly frontier: Frontier;
+  /** What it takes from its lane's credit. */
+  readonly bytes: number;
+}
+
+export interface CreditMail {
+  readonly kind: 'credit';
+  readonly vertex: number;
+  readonly input: number;
+  readonly batches: number;
+  readonly bytes: number;
+}
+
+export type StageMail = BatchMail | CreditMail | { readonly kind: 'crash' };
+
+export interface SavedMail {
+  readonly kind: 'saved';
+  readonly actor: string;
+  readonly saved: Saved;
+  readonly deadLetters: Parcel<PlacedLetter[]> | undefined;
+  /** The clock time at which this actor has something to emit, or `Infinity`. */
+  readonly wakeAt: number;
+}
+
+/** The next block of a partition, or its end, or the failure to read it. */
+export type Offer =
+  | {
+      readonly kind: 'block';
+      readonly partition: number;
+      readonly size: number;
+      readonly payload: Payload;
+      readonly position?: Parcel;
+      readonly bytes?: number;
+      readonly origin?: Block['origin'];
+    }
+  | { readonly kind: 'end'; readonly partition: number }
+  | { readonly kind: 'failure'; readonly partition: number; readonly error: unknown };
+
+export type SequencerMail =
+  | SavedMail
+  /** From a reader. A failure's error is in a parcel. */
+  | { readonly kind: 'offer'; readonly source: number; readonly reader: Address; readonly offer: Offer }
+  /** An actor with no outputs has finished with a block. */
+  | { readonly kind: 'done'; readonly block: number }
+  /** An operator wants no more records. */
+  | { readonly kind: 'finished'; readonly vertex: number }
+  /** An actor is about to crash. It waits for `crash`, which comes once all earlier blocks are done. */
+  | {
+      readonly kind: 'failed';
+      readonly actor: Address;
+      readonly block: number;
+      readonly place: Place | undefined;
+    };
+
+/** Lets a reader offer `blocks` more blocks, of about `size` records. */
+export interface ReaderMail {
+  readonly blocks: number;
+  readonly size: number;
+}
+
+export interface Stamped<Mail> {
+  readonly generation: number;
+  readonly mail: Mail;
+}
+
+export type Post = (
+  to: Address,
+  mail: StageMail | SequencerMail | ReaderMail,
+  transfer?: readonly ArrayBuffer[],
+) => void;

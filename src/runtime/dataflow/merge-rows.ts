@@ -1,0 +1,74 @@
+import type { Key } from '../../core/keys.js';
+import { NO_ROWS, type Rows } from './batch.js';
+import { comparePositions } from './positions.js';
+
+/** One sender's rows, and the input that it sends to. */
+export interface Part {
+  readonly rows: Rows;
+  readonly input: number;
+}
+
+/**
+ * Merges parts by position; of equal positions, the earlier part's comes first. A stage with
+ * several inputs gives `detailCount`: details are padded to it, and the last one is the input.
+ */
+export function mergeRows(parts: readonly Part[], blockTime: number, detailCount: number | undefined): Rows {
+  if (parts.length === 0) return NO_ROWS;
+  if (parts.length === 1 && detailCount === undefined) return parts[0].rows;
+  const all = parts.map((part) => part.rows);
+  const order = interleave(all);
+
+  const items = <T>(columnOf: (rows: Rows, part: number) => readonly T[]): T[] =>
+    weaveItems(all.map(columnOf), order);
+  const numbers = (name: 'index' | 'times' | 'watermarks', fallback: number): Float64Array | undefined => {
+    if (!all.some((rows) => rows[name])) return undefined;
+    const columns = all.map((rows) => rows[name] ?? new Float64Array(rows.records.length).fill(fallback));
+    return weaveNumbers(columns, order);
+  };
+  const filled = (rows: Rows, value: Key): Key[] => new Array<Key>(rows.records.length).fill(value);
+
+  return {
+    records: items((rows) => rows.records),
+    index: numbers('index', 0) as Float64Array,
+    details: Array.from({ length: detailCount ?? all[0].details.length }, (_, column) =>
+      items((rows, part) =>
+        column + 1 === detailCount
+          ? filled(rows, parts[part].input)
+          : (rows.details[column] ?? filled(rows, null)),
+      ),
+    ),
+    times: numbers('times', blockTime),
+    watermarks: numbers('watermarks', -Infinity),
+    keys: all.every((rows) => rows.keys) ? items((rows) => rows.keys as Key[]) : undefined,
+  };
+}
+
+/** For each merged row, the part that it comes from. */
+function interleave(parts: readonly Rows[]): Uint16Array {
+  const order = new Uint16Array(parts.reduce((total, rows) => total + rows.records.length, 0));
+  const next = new Int32Array(parts.length);
+  for (let i = 0; i < order.length; i++) {
+    let best = -1;
+    for (let part = 0; part < parts.length; part++) {
+      if (next[part] === parts[part].index.length) continue;
+      if (best < 0 || comparePositions(parts[part], next[part], parts[best], next[best]) < 0) best = part;
+    }
+    order[i] = best;
+    next[best]++;
+  }
+  return order;
+}
+
+function weaveItems<T>(columns: readonly (readonly T[])[], order: Uint16Array): T[] {
+  const woven = new Array<T>(order.length);
+  const next = new Int32Array(columns.length);
+  for (let i = 0; i < order.length; i++) woven[i] = columns[order[i]][next[order[i]]++];
+  return woven;
+}
+
+function weaveNumbers(columns: readonly Float64Array[], order: Uint16Array): Float64Array {
+  const woven = new Float64Array(order.length);
+  const next = new Int32Array(columns.length);
+  for (let i = 0; i < order.length; i++) woven[i] = columns[order[i]][next[order[i]]++];
+  return woven;
+}

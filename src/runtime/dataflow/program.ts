@@ -1,0 +1,61 @@
+/** How each thread of a job comes by the same topology. */
+import type { Host } from '../../actors/host.js';
+import { MillraceError, messageOf } from '../../core/errors.js';
+import { fromParcel, type Parcel } from '../../core/parcel.js';
+import { type DefinedPipeline, type Graph, toPlan } from '../../plan/graph.js';
+import { type ErrorPolicy, firstDifference, type Plan } from '../../plan/plan.js';
+import { findDefinition, type Wanted } from '../../scheduler/find-definition.js';
+import { Topology } from './topology.js';
+
+/** What every worker of a job is given when it starts. */
+export interface Program {
+  readonly definition: Wanted;
+  readonly module: string | undefined;
+  readonly params: Parcel;
+  readonly plan: Plan;
+  readonly threads: number;
+  readonly onError: ErrorPolicy;
+}
+
+const topologies = new WeakMap<Host, Promise<Topology>>();
+
+/** The calling thread has run the builder already. */
+export function setTopology(host: Host, topology: Topology): void {
+  topologies.set(host, Promise.resolve(topology));
+}
+
+export function topologyOn(host: Host): Promise<Topology> {
+  const topology = topologies.get(host) ?? load(host.setup.attachment as Program);
+  topologies.set(host, topology);
+  return topology;
+}
+
+async function load({ definition, module, params, plan, threads, onError }: Program): Promise<Topology> {
+  const build = (pipeline: DefinedPipeline): Graph => pipeline.build(fromParcel(params));
+  const pipeline = await findDefinition<DefinedPipeline>(definition, module, (candidate) => {
+    try {
+      return firstDifference(plan, toPlan(build(candidate))) === undefined;
+    } catch {
+      return false; // Another pipeline, which takes other params.
+    }
+  });
+
+  const cure =
+    'Move whatever decides the plan (the clock, random numbers, variables that change) into params';
+  let graph: Graph;
+  try {
+    graph = build(pipeline);
+  } catch (cause) {
+    throw new MillraceError(
+      'CANNOT_LOAD',
+      `in a worker thread the builder threw: ${messageOf(cause)}. ${cure}`,
+      { cause },
+    );
+  }
+  const difference = firstDifference(plan, toPlan(graph));
+  if (difference === undefined) return new Topology(graph, threads, onError);
+  throw new MillraceError(
+    'CANNOT_LOAD',
+    `in a worker thread the builder gave another plan, with ${difference}. ${cure}, and call pipeline() only at the top level of its module`,
+  );
+}

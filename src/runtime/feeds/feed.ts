@@ -1,0 +1,23 @@
+import { MillraceError, messageOf } from '../../core/errors.js';
+import type { Progress } from '../../state/commit-store.js';
+import type { Offer } from '../dataflow/mail.js';
+
+/** A source as the sequencer sees it, on the calling thread. */
+export interface Feed {
+  /** What comes after `progress`, with about `size` records, or `undefined` if nothing is ready. */
+  next(size: number, progress: readonly Progress[]): Offer | undefined;
+  /** True if more is about to come, so that this is a poor moment to end an epoch. */
+  readonly isFlowing: boolean;
+  /** What lies before `progress` will not be asked for again. */
+  commit(progress: readonly Progress[]): void;
+  /** Takes in nothing more, but still gives what it has accepted. Resolves when what it held open is closed. */
+  close(): Promise<void>;
+}
+
+export function sourceFailure(operator: string, cause: unknown): MillraceError {
+  if (cause instanceof MillraceError) return Object.assign(cause, { operator });
+  return new MillraceError('SOURCE_FAILED', `source "${operator}" failed: ${messageOf(cause)}`, {
+    operator,
+    cause,
+  });
+}

@@ -1,0 +1,97 @@
+import { MillraceError, show } from '../../core/errors.js';
+import { Fifo } from '../../core/fifo.js';
+import type { Executor } from '../../core/platform.js';
+import { isPromise, Wakeup } from '../../core/promises.js';
+import type { OpenContext } from '../../plan/graph.js';
+import { sourceFailure } from './feed.js';
+import { Refill } from './refill.js';
+import type { Supply } from './replay-feed.js';
+
+/** The records of an array, or of the iterable, async iterable or Node stream that a function gives. */
+export class FunctionSupply implements Supply {
+  ending: Supply['ending'];
+  private readonly buffer = new Fifo<unknown>();
+  private readonly abort = new AbortController();
+  private readonly room = new Wakeup();
+  private readonly refill: Refill;
+  private wanted = 1;
+  private reading: Promise<void> | undefined;
+  private iterable: unknown;
+
+  constructor(
+    private readonly name: string,
+    private readonly open: (context: OpenContext) => unknown,
+    executor: Executor,
+    private readonly wake: () => void,
+  ) {
+    this.refill = new Refill(executor, wake);
+  }
+
+  get buffered(): number {
+    return this.buffer.length;
+  }
+
+  get isFlowing(): boolean {
+    return this.refill.isUnderWay;
+  }
+
+  pull(size: number): unknown[] {
+    this.wanted = size;
+    if (!this.ending) this.reading ??= this.read();
+    if (this.refill.isUnderWay && this.buffer.length < size && !this.ending) return [];
+    if (this.room.isAwaited) this.refill.begin();
+    this.room.notify();
+    return this.buffer.drain(size);
+  }
+
+  async close(): Promise<void> {
+    if (!this.ending) {
+      this.ending = {};
+      this.abort.abort();
+      this.room.notify();
+      // An iterator can't be ended while it waits for a record, but a Node stream can.
+      (this.iterable as { destroy?(): void } | undefined)?.destroy?.();
+    }
+    await this.reading;
+  }
+
+  private async read(): Promise<void> {
+    try {
+      const opened = this.open({ offset: 0, signal: this.abort.signal });
+      const iterable = isPromise(opened) ? await opened : opened;
+      this.iterable = iterable;
+      if (typeof iterable !== 'object' || iterable === null) throw this.notIterable(iterable);
+      if (Symbol.asyncIterator in iterable) {
+        for await (const record of iterable as AsyncIterable<unknown>) {
+          if (this.accept(record)) await this.room.wait();
+          if (this.ending) break;
+        }
+      } else if (Symbol.iterator in iterable) {
+        for (const record of iterable as Iterable<unknown>) {
+          if (this.accept(record)) await this.room.wait();
+          if (this.ending) break;
+        }
+      } else throw this.notIterable(iterable);
+      this.ending ??= {};
+    } catch (cause) {
+      this.ending ??= { error: sourceFailure(this.name, cause) };
+    }
+    this.wake();
+  }
+
+  /** Tells whether the buffer is full now. */
+  private accept(record: unknown): boolean {
+    if (this.ending) return false;
+    this.buffer.push(record);
+    if (this.buffer.length === 1) this.wake();
+    return this.buffer.length >= this.wanted;
+  }
+
+  private notIterable(value: unknown): MillraceError {
+    const expected = 'an iterable, an async iterable or a Node stream';
+    return new MillraceError(
+      'BAD_SOURCE',
+      `source "${this.name}" must return ${expected}, got ${show(value)}`,
+    );
+  }
+}

@@ -1,0 +1,137 @@
+import { Writable } from 'node:stream';
+import { Fifo } from '../../core/fifo.js';
+import { aSignal, check, checkOptions, oneOf, rule } from '../../core/options.js';
+import { type Deferred, deferred } from '../../core/promises.js';
+import type { Progress } from '../../state/commit-store.js';
+import { type InputSetup, InputSupply } from './input-supply.js';
+import { ReplayFeed } from './replay-feed.js';
+
+/** The last argument of `send`. */
+export interface SendOptions {
+  /** When `send` resolves: once the input has the record (the default), or once its effects are committed. */
+  readonly until?: 'accepted' | 'committed';
+  /** Gives up waiting for room. A record that has been accepted stays in the job. */
+  readonly signal?: AbortSignal;
+}
+
+/**
+ * Where records are pushed into a running job.
+ *
+ * @example
+ * await job.inputs.orders.send(order);
+ * job.inputs.orders.end();
+ */
+export interface Input<T> {
+  /** Waits while the job is full. */
+  send(record: T, options?: SendOptions): Promise<void>;
+  /** False only when the input is full. Throws if it has ended. */
+  trySend(record: T): boolean;
+  sendAll(records: Iterable<T> | AsyncIterable<T>): Promise<void>;
+  /** Says that no more records will come, which closes the windows that they fed. */
+  end(): Promise<void>;
+  /** A Node stream in object mode. Ending it ends the input. */
+  writable(): Writable;
+}
+
+const anIterable = rule(
+  'an iterable or an async iterable',
+  (value) =>
+    typeof value === 'object' &&
+    value !== null &&
+    (Symbol.iterator in value || Symbol.asyncIterator in value),
+);
+
+/** The feed of a `flow.input()`, which also knows who is waiting for which record to be committed. */
+export class InputFeed extends ReplayFeed<InputSupply> {
+  private committed = 0;
+  private flushTarget = 0;
+  private failure: { readonly error: unknown } | undefined;
+  private readonly waiters = new Fifo<{ readonly count: number; readonly done: Deferred<void> }>();
+
+  readonly handle: Input<unknown> = {
+    send: (record, options) => {
+      try {
+        return options === undefined ? this.supply.push(record, undefined) : this.sendWith(record, options);
+      } catch (error) {
+        return Promise.reject(error);
+      }
+    },
+    trySend: (record) => this.supply.tryPush(record),
+    sendAll: async (records) => {
+      check('sendAll', 'its argument', records, anIterable);
+      if (Symbol.asyncIterator in records) for await (const record of records) await this.handle.send(record);
+      else for (const record of records) await this.handle.send(record);
+    },
+    end: async () => this.supply.end(),
+    writable: () =>
+      new Writable({
+        objectMode: true,
+        write: (record, _encoding, done) => void this.handle.send(record).then(() => done(), done),
+        final: (done) => void this.handle.end().then(() => done()),
+      }),
+  };
+
+  constructor(private readonly setup: InputSetup) {
+    super(setup.name, new InputSupply(setup), setup.crossesThreads);
+  }
+
+  /** The records that a `flush()` is waiting for: they run through even while an output is full. */
+  get flushing(): number {
+    return Math.min(this.flushTarget, this.accepted);
+  }
+
+  flush(): Promise<void> {
+    this.flushTarget = this.accepted;
+    this.setup.wake();
+    return this.whenCommitted(this.accepted);
+  }
+
+  override commit(progress: readonly Progress[]): void {
+    super.commit(progress);
+    // An input that nothing reads any more ends early, and its remaining records can have no effect.
+    this.committed = progress[0].ended ? Infinity : progress[0].offset;
+    this.releaseWaiters();
+  }
+
+  /** A sender that gave up lowers the count that a flush is waiting for. */
+  releaseWaiters(): void {
+    for (let next = this.waiters.peek(); next; next = this.waiters.peek()) {
+      if (Math.min(next.count, this.accepted) > this.committed) return;
+      this.waiters.shift()?.done.resolve();
+    }
+  }
+
+  /** The job has failed, so nothing more will be committed. */
+  fail(error: unknown): void {
+    this.failure = { error };
+    void this.supply.close(error);
+    for (const { done } of this.waiters.drain()) done.reject(error);
+  }
+
+  /** What a simulated death of the process does to the records that were not committed. */
+  loseUncommitted(error: unknown): void {
+    for (const { done } of this.waiters.drain()) done.reject(error);
+    this.supply.refuseWaiting(error);
+    this.supply.queue.takeMany(Infinity);
+    this.truncate(Math.min(this.committed, this.pulled));
+  }
+
+  private sendWith(record: unknown, options: SendOptions): Promise<void> {
+    const mayDrop = this.setup.limits.overflow.startsWith('drop');
+    const until = mayDrop
+      ? { ...oneOf('accepted'), expected: "'accepted' on an input that drops" }
+      : oneOf('accepted', 'committed');
+    checkOptions('send', options, { until, signal: aSignal });
+    const accepted = this.supply.push(record, options.signal);
+    if (options.until !== 'committed') return accepted;
+    return Promise.all([accepted, this.whenCommitted(this.accepted)]).then(() => {});
+  }
+
+  private async whenCommitted(count: number): Promise<void> {
+    if (this.failure) throw this.failure.error;
+    if (count <= this.committed) return;
+    const done = deferred();
+    this.waiters.push({ count, done });
+    await done.promise;
+  }
+}

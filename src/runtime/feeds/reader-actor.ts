@@ -1,0 +1,172 @@
+/** The actor that runs a source's `read` in a worker, and offers the blocks to the sequencer. */
+import type { Behavior } from '../../actors/behavior.js';
+import type { ActorContext } from '../../actors/context.js';
+import { copy } from '../../core/copy.js';
+import { MillraceError, show } from '../../core/errors.js';
+import { fromParcel, type Parcel, portable, toParcel } from '../../core/parcel.js';
+import { CALLING_THREAD, settlesWithin } from '../../core/platform.js';
+import { Wakeup } from '../../core/promises.js';
+import type { SourceBlock, SourceDefinition } from '../../core/source.js';
+import { encode } from '../../mailbox/columns.js';
+import type { Progress } from '../../state/commit-store.js';
+import type { Place } from '../dataflow/batch.js';
+import { crossingError } from '../dataflow/faults.js';
+import {
+  type Offer,
+  type Payload,
+  type Post,
+  type ReaderMail,
+  SEQUENCER,
+  type Stamped,
+} from '../dataflow/mail.js';
+import { topologyOn } from '../dataflow/program.js';
+import { postFrom } from '../dataflow/stage-actor.js';
+import { sizeUpTo } from '../pace.js';
+import { sourceFailure } from './feed.js';
+
+/** How long a source that ignores its signal may hold up a stop. */
+export const CLOSE_TIMEOUT_MS = 1000;
+
+export interface Assignment {
+  readonly index: number;
+  readonly partition: unknown;
+  readonly progress: Progress;
+}
+
+export interface ReaderArgument {
+  readonly generation: number;
+  readonly source: number;
+  readonly assignments: readonly Assignment[];
+  /** Where the job last failed. A block ends there, so that a commit can pass it as soon as possible. */
+  readonly failedAt: Place | undefined;
+}
+
+type AnyBlock = SourceBlock<unknown, unknown, unknown>;
+
+class Reader {
+  readonly reading: Promise<unknown>;
+  private readonly post: Post;
+  private readonly news = new Wakeup();
+  private credit = 0;
+  private size = 1;
+
+  constructor(
+    private readonly name: string,
+    private readonly definition: SourceDefinition<unknown, unknown, unknown, unknown>,
+    private readonly argument: ReaderArgument,
+    private readonly context: ActorContext,
+  ) {
+    this.post = postFrom(context, argument.generation);
+    context.signal.addEventListener('abort', () => this.news.notify());
+    const { assignments } = argument;
+    const queues = definition.sequential ? [assignments] : assignments.map((each) => [each]);
+    this.reading = Promise.all(queues.map((queue) => this.readInOrder(queue)));
+  }
+
+  control({ generation, mail }: Stamped<ReaderMail>): void {
+    if (generation !== this.argument.generation) return;
+    this.credit += mail.blocks;
+    this.size = mail.size;
+    this.news.notify();
+  }
+
+  private async readInOrder(assignments: readonly Assignment[]): Promise<void> {
+    for (const assignment of assignments) {
+      try {
+        if (await this.mayRead()) await this.read(assignment);
+      } catch (cause) {
+        const error = toParcel(portable(sourceFailure(this.name, cause)));
+        return this.offer({ kind: 'failure', partition: assignment.index, error });
+      }
+    }
+  }
+
+  private async read({ index, partition, progress }: Assignment): Promise<void> {
+    const { source, failedAt } = this.argument;
+    let { offset } = progress;
+    const blockSize = (): number => sizeUpTo(failedAt, { source, partition: index, offset }, this.size);
+    const blocks = this.definition.read(partition, {
+      position: progress.position === undefined ? undefined : copy(fromParcel(progress.position as Parcel)),
+      signal: this.context.signal,
+      get blockSize() {
+        return blockSize();
+      },
+    });
+    const iterator =
+      Symbol.asyncIterator in blocks ? blocks[Symbol.asyncIterator]() : blocks[Symbol.iterator]();
+    const { executor } = this.context.host;
+    const track = <T>(work: T | Promise<T>): T | Promise<T> =>
+      this.definition.bounded ? executor.track(Promise.resolve(work)) : work;
+    try {
+      // Credit is spent after the read, so that a quiet partition holds none that a busy one needs.
+      do {
+        const next = await track(iterator.next());
+        if (next.done) return this.offer({ kind: 'end', partition: index });
+        const offer = this.toOffer(next.value, index, offset);
+        offset += offer.size;
+        this.offer(offer);
+      } while (await this.mayRead());
+    } finally {
+      await track(iterator.return?.());
+    }
+  }
+
+  private async mayRead(): Promise<boolean> {
+    const { signal } = this.context;
+    while (this.credit <= 0 && !signal.aborted) await this.news.wait();
+    return !signal.aborted;
+  }
+
+  private offer(offer: Offer): void {
+    const { self, signal } = this.context;
+    if (signal.aborted) return;
+    this.credit--;
+    const transfer = offer.kind === 'block' && 'raw' in offer.payload ? offer.payload.transfer : [];
+    const reader = { id: self.id, thread: self.thread };
+    this.post(SEQUENCER, { kind: 'offer', source: this.argument.source, reader, offer }, transfer);
+  }
+
+  private toOffer(block: AnyBlock, partition: number, offset: number): Offer & { kind: 'block' } {
+    const isObject = typeof block === 'object' && block !== null && block.position !== undefined;
+    const isRaw = isObject && 'data' in block && Number.isInteger(block.count) && this.definition.parse;
+    if (!isRaw && !(isObject && 'records' in block && Array.isArray(block.records))) {
+      const expected = '{ records, position }, or { data, count, position } if it has a parse function';
+      throw new MillraceError(
+        'BAD_SOURCE',
+        `source "${this.name}" must yield ${expected}, got ${show(block)}`,
+      );
+    }
+    const { bytes, origin } = block;
+    const position = toParcel(copy(block.position));
+    if ('records' in block) {
+      const payload = this.pack(block.records.slice(), partition, offset);
+      return { kind: 'block', partition, size: block.records.length, payload, position, bytes, origin };
+    }
+    const payload = { raw: toParcel(block.data), transfer: block.transfer ?? [] };
+    return { kind: 'block', partition, size: block.count, payload, position, bytes, origin };
+  }
+
+  private pack(records: readonly unknown[], partition: number, offset: number): Payload {
+    if (this.context.host.thread === CALLING_THREAD) return { records };
+    try {
+      return { encoded: encode(records) };
+    } catch (error) {
+      throw crossingError(this.name, records, error, (row) => ({
+        source: this.name,
+        partition,
+        offset: offset + row,
+      }));
+    }
+  }
+}
+
+export const readerBehavior: Behavior<{ reader: Reader; context: ActorContext }> = {
+  async init(argument: ReaderArgument, context) {
+    const { name, origin } = (await topologyOn(context.host)).sources[argument.source].node;
+    if (origin?.type !== 'source') throw new MillraceError('INVALID_PLAN', `"${name}" has nothing to read`);
+    return { reader: new Reader(name, origin.definition, argument, context), context };
+  },
+  on: {},
+  control: ({ reader }, mail: Stamped<ReaderMail>) => reader.control(mail),
+  stop: ({ reader, context }) => settlesWithin(context.host.clock, CLOSE_TIMEOUT_MS, reader.reading),
+};

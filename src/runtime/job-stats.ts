@@ -1,0 +1,82 @@
+import { Counter, countersOf } from './dataflow/counters.js';
+import { lanesInto } from './dataflow/inbox.js';
+import { mailboxLimits, type Vertex } from './dataflow/topology.js';
+import { InputFeed } from './feeds/input-feed.js';
+import type { JobState } from './job-state.js';
+
+export interface SourceStats {
+  readonly name: string;
+  readonly records: number;
+  readonly bytesRead: number;
+  /** `undefined` if the source does not know. */
+  readonly bytesTotal: number | undefined;
+}
+
+/** One operator, summed over its threads. Records that a restart replays are counted once. */
+export interface OperatorStats {
+  readonly name: string;
+  readonly kind: string;
+  readonly recordsIn: number;
+  readonly recordsOut: number;
+  readonly late: number;
+  readonly skipped: number;
+  /** By a full input, or by the subscribers of a live output. */
+  readonly dropped: number;
+  /** In batches. */
+  readonly mailbox: { readonly size: number; readonly capacity: number };
+  readonly busyMs: number;
+  /** The restarts of the job that this operator caused. */
+  readonly restarts: number;
+}
+
+/** What `job.stats()` gives. */
+export interface JobStats {
+  /** The number of the last commit. */
+  readonly epoch: number;
+  readonly restarts: number;
+  readonly sources: readonly SourceStats[];
+  readonly operators: readonly OperatorStats[];
+}
+
+const total = (numbers: Iterable<number>): number => Array.from(numbers).reduce((a, b) => a + b, 0);
+
+export function statsOf(job: JobState): JobStats {
+  const { topology, counters } = job;
+  const count = (vertices: readonly Vertex[], name: keyof typeof Counter): number =>
+    total(
+      vertices.flatMap((vertex) =>
+        vertex.threads.map((t) => countersOf(counters, topology, vertex, t)[Counter[name]]),
+      ),
+    );
+
+  const nodes = [...new Set(topology.vertices.map(({ node }) => node))].sort((a, b) => a.id - b.id);
+  const operators = nodes.map((node): OperatorStats => {
+    const stages = topology.vertices.filter((vertex) => vertex.node === node);
+    const feed = job.sources.find(({ vertex }) => vertex.node === node)?.feed;
+    const port = job.ports.find(({ vertex }) => vertex.node === node)?.port;
+    const capacityOf = (vertex: Vertex): number =>
+      total(
+        vertex.threads.map((thread) => lanesInto(vertex, thread).length * mailboxLimits(vertex).capacity),
+      );
+    return {
+      name: node.name,
+      kind: node.kind,
+      recordsIn: count(stages.slice(0, 1), 'recordsIn'),
+      recordsOut: count(stages.slice(-1), 'recordsOut'),
+      late: count(stages, 'late'),
+      skipped: count(stages, 'skipped'),
+      dropped: feed instanceof InputFeed ? feed.supply.queue.dropped : (port?.dropped ?? 0),
+      mailbox: { size: count(stages, 'mailbox'), capacity: total(stages.map(capacityOf)) },
+      busyMs: count(stages, 'busyMs'),
+      restarts: job.restarts.get(node.name) ?? 0,
+    };
+  });
+
+  const sources = job.sources.map(({ vertex, progress, bytesTotal }) => ({
+    name: vertex.node.name,
+    records: count([vertex], 'recordsOut'),
+    bytesRead: total(progress.map(({ bytes }) => bytes)),
+    bytesTotal,
+  }));
+  return { epoch: job.store.epoch, restarts: total(job.restarts.values()), sources, operators };
+}

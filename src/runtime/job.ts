@@ -1,0 +1,114 @@
+import { aDuration, type Duration, toMs } from '../core/duration.js';
+import { MillraceError } from '../core/errors.js';
+import { EventSource } from '../core/events.js';
+import { checkOptions, oneOf } from '../core/options.js';
+import type { Graph } from '../plan/graph.js';
+import type { InputFeed } from './feeds/input-feed.js';
+import type { JobRun } from './job-run.js';
+import type { JobEvents } from './job-state.js';
+import { type JobStats, statsOf } from './job-stats.js';
+import { ViewPort } from './ports/view-port.js';
+
+/** The types of a job's ports, by name. */
+export interface JobShape {
+  readonly inputs: object;
+  readonly outputs: object;
+  readonly views: object;
+  readonly snapshots: object;
+}
+
+/** The argument of `stop`. */
+export interface StopOptions {
+  /** Whether windows that are still open give their rows. Default: `'emit'`. */
+  readonly windows?: 'keep' | 'emit';
+  /** After this long the job is aborted, and `stop` rejects. Default: no limit. */
+  readonly timeout?: Duration;
+}
+
+/** A running pipeline. */
+export class RunningJob<Shape extends JobShape> extends EventSource<JobEvents> {
+  readonly name: string;
+  readonly inputs: Shape['inputs'];
+  readonly outputs: Shape['outputs'];
+  readonly views: Shape['views'];
+  readonly #run: JobRun;
+  #done: Promise<void> | undefined;
+
+  constructor(run: JobRun, graph: Graph) {
+    super(run.state.events);
+    const { name, sources, ports } = run.state;
+    this.#run = run;
+    this.name = name;
+    const feedOf = (node: number): InputFeed =>
+      sources.find(({ vertex }) => vertex.node.id === node)?.feed as InputFeed;
+    this.inputs = Object.fromEntries(
+      graph.ports
+        .filter(({ kind }) => kind === 'input')
+        .map((input) => [input.name, feedOf(input.node).handle]),
+    );
+    const handles = (views: boolean): object =>
+      Object.fromEntries(
+        ports
+          .filter(({ port }) => port instanceof ViewPort === views)
+          .map((each) => [each.name, each.port.handle]),
+      );
+    this.outputs = handles(false);
+    this.views = handles(true);
+  }
+
+  /** Resolves when the job has ended and its threads are gone. Rejects if it failed or was aborted. */
+  get done(): Promise<void> {
+    this.#run.isWatched = true;
+    this.#done ??= this.#run.ended.then(({ error }) => {
+      if (error) throw error;
+    });
+    return this.#done;
+  }
+
+  /** Resolves when all that was sent to the inputs is committed, and shows in the outputs and views. */
+  async flush(): Promise<void> {
+    try {
+      await Promise.all(this.#run.state.inputs.map((input) => input.flush()));
+    } catch (error) {
+      this.#run.isWatched = true;
+      throw error;
+    }
+  }
+
+  /** The views as they are at the last commit. They agree with each other, and never change. */
+  async snapshot(): Promise<{ readonly epoch: number; readonly views: Shape['snapshots'] }> {
+    const { ports, store } = this.#run.state;
+    const views = ports.flatMap(({ name, port }) =>
+      port instanceof ViewPort ? [[name, port.snapshot()]] : [],
+    );
+    return { epoch: store.epoch, views: Object.fromEntries(views) };
+  }
+
+  /** Stops the sources, lets what was accepted run through, and commits. Outputs can still be read. */
+  async stop(options: StopOptions = {}): Promise<void> {
+    checkOptions('stop', options, { windows: oneOf('keep', 'emit'), timeout: aDuration });
+    const run = this.#run;
+    if (run.state.hasEnded) return void (await run.ended);
+    run.stop(options.windows ?? 'emit');
+    const timeoutMs = toMs(options.timeout ?? Infinity);
+    const message = `job "${this.name}" did not stop within ${timeoutMs}ms, and was aborted`;
+    const onTimeout = (): void => run.end({ error: new MillraceError('TIMEOUT', message) });
+    const cancel = timeoutMs < Infinity ? run.system.host.clock.after(timeoutMs, onTimeout) : undefined;
+    await this.done.finally(cancel);
+  }
+
+  /** Ends the job at once, and loses what is not committed. Resolves when its threads are gone. */
+  async abort(reason?: unknown): Promise<void> {
+    this.#run.abort(reason);
+    await this.#run.ended;
+  }
+
+  /** Counts for each source and operator, as they are at this moment. */
+  stats(): JobStats {
+    return statsOf(this.#run.state);
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.stop();
+  }
+}

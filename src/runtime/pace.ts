@@ -1,0 +1,56 @@
+import type { Place } from './dataflow/batch.js';
+
+/** Sizes that trade speed against memory and delay. None changes an answer, and the simulator varies them. */
+export interface Tuning {
+  maxBlockRecords(): number;
+  /** An epoch ends after this many blocks, however little time has passed. */
+  maxEpochBlocks(): number;
+  /** An operator that makes many records from few passes them on in batches of this size. */
+  readonly batchRecords: number;
+  /** The unread records at which an output pauses the sources. */
+  readonly outputRecords: number;
+  /** The records that an output keeps in memory before it spills to disk. */
+  readonly spillRecords: number;
+}
+
+export const DEFAULT_TUNING: Tuning = {
+  maxBlockRecords: () => 4096,
+  maxEpochBlocks: () => 1024,
+  batchRecords: 4096,
+  outputRecords: 8192,
+  spillRecords: 262_144,
+};
+
+/** The work in flight should take this long, which is then also how long a barrier takes to pass. */
+const TARGET_MS = 400;
+const MAX_GROWTH = 4;
+
+/** Decides how large blocks are, and how many are in flight, from the speed at which they come out. */
+export class Pace {
+  size = 1;
+  window: number;
+
+  constructor(
+    private readonly minWindow: number,
+    private readonly maxWindow: number,
+    private readonly tuning: Tuning,
+  ) {
+    this.window = minWindow;
+  }
+
+  /** A block of `size` records is done. It took `tookMs`, with `inFlight` records ahead of it or in it. */
+  measure(size: number, inFlight: number, tookMs: number): void {
+    if (size === 0) return;
+    const affordable = (inFlight / Math.max(tookMs, 0.01)) * TARGET_MS;
+    const limit = Math.min(Math.max(this.size, size * MAX_GROWTH), this.tuning.maxBlockRecords());
+    this.size = Math.max(1, Math.min(Math.floor(affordable / this.maxWindow), limit));
+    this.window = Math.max(this.minWindow, Math.min(Math.floor(affordable / this.size), this.maxWindow));
+  }
+}
+
+/** `size`, or less if a block that starts at `start` would otherwise run past the record at `last`. */
+export function sizeUpTo(last: Place | undefined, start: Place, size: number): number {
+  const isAhead =
+    last?.source === start.source && last.partition === start.partition && last.offset >= start.offset;
+  return isAhead ? Math.min(size, last.offset + 1 - start.offset) : size;
+}

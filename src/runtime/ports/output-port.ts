@@ -1,0 +1,107 @@
+import { Readable } from 'node:stream';
+import { MillraceError } from '../../core/errors.js';
+import type { Cancel } from '../../core/platform.js';
+import { Wakeup } from '../../core/promises.js';
+import { pullIterator } from './pull-iterator.js';
+import { SpooledPort } from './spooled-port.js';
+
+/**
+ * A stream that a pipeline returned. It has one reader, and a slow one slows the sources.
+ * Leaving the loop cancels it.
+ *
+ * @example
+ * for await (const row of job.outputs.daily) console.log(row);
+ */
+export interface Output<T> extends AsyncIterable<T> {
+  /** The same records, an array at a time, which is faster. */
+  batches(): AsyncIterableIterator<T[]>;
+  /** The same records as a Node stream in object mode. */
+  readable(): Readable;
+}
+
+export const STALL_MS = 10_000;
+
+export class OutputPort extends SpooledPort {
+  isCancelled = false;
+  hasReader = false;
+  private readonly news = new Wakeup();
+  private cancelStallWarning: Cancel | undefined;
+
+  readonly handle: Output<unknown> = {
+    [Symbol.asyncIterator]: () => this.read((batch) => batch),
+    // A copy, because the job may still hold the same array for a replay.
+    batches: () => this.read((batch) => [batch.slice()]),
+    readable: () => Readable.from(this.handle),
+  };
+
+  get isFull(): boolean {
+    return this.spool.releasedRecords >= this.setup.tuning.outputRecords;
+  }
+
+  get hasRecords(): boolean {
+    return this.spool.releasedRecords > 0;
+  }
+
+  override write(records: readonly unknown[]): void {
+    if (!this.isCancelled) super.write(records);
+  }
+
+  /** The oldest batch that may be read. */
+  take(): readonly unknown[] | undefined {
+    const wasFull = this.isFull;
+    const batch = this.spool.take();
+    if (wasFull) {
+      this.watchForStall(true);
+      if (!this.isFull) this.setup.wake();
+    }
+    return batch;
+  }
+
+  protected onNews(): void {
+    this.watchForStall(this.outcome !== undefined);
+    this.news.notify();
+  }
+
+  private read<T>(itemsOf: (batch: readonly unknown[]) => readonly T[]): AsyncIterableIterator<T> {
+    if (this.hasReader) {
+      const cure = 'for many readers, return stream.live() from the builder';
+      throw new MillraceError(
+        'OUTPUT_IN_USE',
+        `the output "${this.setup.name}" can be read only once; ${cure}`,
+      );
+    }
+    this.hasReader = true;
+    return pullIterator({
+      take: () => {
+        const batch = this.take();
+        return batch && itemsOf(batch);
+      },
+      outcome: () => this.outcome,
+      news: this.news,
+      leave: () => {
+        this.isCancelled = true;
+        this.spool.clear();
+        this.watchForStall(true);
+        this.setup.wake();
+      },
+    });
+  }
+
+  private watchForStall(afresh: boolean): void {
+    if (afresh) {
+      this.cancelStallWarning?.();
+      this.cancelStallWarning = undefined;
+    }
+    if (!this.isFull || this.outcome) return;
+    const { job, name, clock, warn } = this.setup;
+    this.cancelStallWarning ??= clock.after(STALL_MS, () => {
+      const reason = this.hasReader ? 'for the reader of' : 'because nothing reads';
+      warn(
+        new MillraceError(
+          'STALLED',
+          `job "${job}" has waited ${STALL_MS / 1000}s ${reason} the output "${name}"`,
+        ),
+      );
+    });
+  }
+}

@@ -1,0 +1,91 @@
+import { Fifo } from '../../core/fifo.js';
+import { encode, fromBytes, toBytes } from '../../mailbox/columns.js';
+import { type Extent, SpillFile } from './spill-file.js';
+
+interface Held {
+  readonly length: number;
+  readonly content: readonly unknown[] | Extent;
+}
+
+/**
+ * The records of an output on their way from written, to prepared, to released, to read. It always
+ * has room, so that an output never holds up a barrier: what does not fit in memory goes to disk.
+ */
+export class Spool {
+  /** Records written since the last barrier. */
+  openRecords = 0;
+  releasedRecords = 0;
+  private open: Held[] = [];
+  private prepared: Held[] = [];
+  private readonly released = new Fifo<Held>();
+  private recordsInMemory = 0;
+  private batchesOnDisk = 0;
+  private file: SpillFile | undefined;
+
+  constructor(private readonly maxRecordsInMemory: number) {}
+
+  write(records: readonly unknown[]): void {
+    const extent = this.recordsInMemory >= this.maxRecordsInMemory ? this.spill(records) : undefined;
+    if (!extent) this.recordsInMemory += records.length;
+    this.open.push({ length: records.length, content: extent ?? records });
+    this.openRecords += records.length;
+  }
+
+  prepare(): void {
+    this.prepared = this.open;
+    this.open = [];
+    this.openRecords = 0;
+  }
+
+  release(): void {
+    for (const held of this.prepared) {
+      this.released.push(held);
+      this.releasedRecords += held.length;
+    }
+    this.prepared = [];
+  }
+
+  rollBack(): void {
+    for (const held of [...this.prepared, ...this.open]) this.forget(held);
+    this.open = [];
+    this.prepare();
+  }
+
+  clear(): void {
+    this.rollBack();
+    for (const held of this.released.drain()) this.forget(held);
+    this.releasedRecords = 0;
+  }
+
+  /** The oldest batch that has been released. */
+  take(): readonly unknown[] | undefined {
+    const held = this.released.shift();
+    if (!held) return undefined;
+    const { content } = held;
+    const records = 'start' in content ? fromBytes((this.file as SpillFile).read(content))[0] : content;
+    this.releasedRecords -= held.length;
+    this.forget(held);
+    return records;
+  }
+
+  private spill(records: readonly unknown[]): Extent | undefined {
+    let bytes: Uint8Array;
+    try {
+      bytes = toBytes([encode(records)]);
+    } catch {
+      return undefined; // With no threads, records need not be of a kind that can be copied.
+    }
+    this.file ??= new SpillFile();
+    const extent = this.file.append(bytes);
+    this.batchesOnDisk++;
+    return extent;
+  }
+
+  private forget({ length, content }: Held): void {
+    if (!('start' in content)) this.recordsInMemory -= length;
+    else if (--this.batchesOnDisk === 0) {
+      this.file?.close();
+      this.file = undefined;
+    }
+  }
+}

@@ -1,0 +1,255 @@
+/** The actor that decides what enters the job, in which order, and where each epoch ends. */
+import type { Address, Behavior, Letter } from '../actors/behavior.js';
+import type { ActorContext } from '../actors/context.js';
+import { MillraceError } from '../core/errors.js';
+import type { Cancel } from '../core/platform.js';
+import { BlockIssuer } from './block-issuer.js';
+import type { Place } from './dataflow/batch.js';
+import type { Post, SequencerMail, Stamped } from './dataflow/mail.js';
+import { postFrom } from './dataflow/stage-actor.js';
+import type { Vertex } from './dataflow/topology.js';
+import { verticesInDemand } from './demand.js';
+import { ClosingEpoch } from './epoch.js';
+import { InputFeed } from './feeds/input-feed.js';
+import { ReaderFeed } from './feeds/reader-feed.js';
+import type { JobState } from './job-state.js';
+import { sizeUpTo } from './pace.js';
+import { STALL_MS } from './ports/output-port.js';
+
+/** How long an epoch lasts under load. */
+const EPOCH_MS = 100;
+
+const STEP: Letter = { type: 'step', message: undefined };
+
+/** An actor's failure, or a source's, held until the blocks before it are done. */
+type HeldFailure = { readonly block: number; readonly place: Place | undefined } & (
+  | { readonly actor: Address }
+  | { readonly error: unknown }
+);
+
+class Sequencer {
+  private readonly generation: number;
+  private readonly post: Post;
+  private readonly issuer: BlockIssuer;
+  private readonly finished = new Set<number>();
+  private hasNews = true;
+  private nextSource = 0;
+  private failure: HeldFailure | undefined;
+
+  private closing: ClosingEpoch | undefined;
+  private blocksInEpoch = 0;
+  /** Set when the open epoch has lasted long enough, or the clock has made something due. */
+  private epochIsDue: boolean;
+  private cancelEpochTimer: Cancel | undefined;
+  private cancelWakeTimer: Cancel | undefined;
+  private cancelStallTimer: Cancel | undefined;
+
+  constructor(
+    readonly job: JobState,
+    private readonly context: ActorContext,
+  ) {
+    const { topology, sources, tuning } = job;
+    this.generation = job.generation;
+    this.post = postFrom(context, this.generation);
+    this.issuer = new BlockIssuer(topology, sources, this.post, context.host.clock, () => job.now(), tuning);
+    // Restored operators may have timers, and a barrier is how they tell of them.
+    this.epochIsDue = job.wakeAt < Infinity;
+    for (const { feed, vertex } of sources) {
+      if (feed instanceof ReaderFeed)
+        feed.start(this.post, Math.ceil((2 * vertex.threads.length) / feed.readers.length) + 1);
+    }
+    job.onNews = () => this.wake();
+    job.generationStart.notify();
+  }
+
+  control({ generation, mail }: Stamped<SequencerMail>): void {
+    if (generation !== this.generation) return;
+    switch (mail.kind) {
+      case 'offer':
+        (this.job.sources[mail.source].feed as ReaderFeed).put(mail.reader, mail.offer);
+        break;
+      case 'done':
+        this.issuer.done(mail.block);
+        break;
+      case 'saved':
+        this.closing?.add(mail);
+        if (!this.closing?.isComplete) return;
+        break;
+      case 'finished':
+        this.finished.add(mail.vertex);
+        break;
+      case 'failed':
+        if (mail.block < (this.failure?.block ?? Infinity) || !(this.failure && 'actor' in this.failure))
+          this.failure = mail;
+    }
+    this.wake();
+  }
+
+  next(): Letter | undefined {
+    if (!this.hasNews) return undefined;
+    this.hasNews = false;
+    return STEP;
+  }
+
+  step(): void {
+    if (this.closing?.isComplete) this.commit(this.closing);
+    if (this.job.hasEnded) return;
+    const isIdle = this.failure !== undefined || this.admit();
+    if (!this.closing && !(this.failure && 'actor' in this.failure)) this.considerBarrier(isIdle);
+    if (this.failure) this.failInTurn(this.failure);
+  }
+
+  private wake(): void {
+    this.hasNews = true;
+    this.context.wake();
+  }
+
+  /** Lets blocks in, from each source in turn. True if it stopped for want of blocks, not of room. */
+  private admit(): boolean {
+    const { job, issuer } = this;
+    const { sources } = job;
+    const inDemand = this.inDemand();
+    const isPaused = !job.stopping && job.ports.some(({ port }) => port.isFull);
+    for (let idle = 0; idle < sources.length && !this.failure; ) {
+      if (issuer.inFlight >= issuer.pace.window || this.hasPassedSetback()) return false;
+      const index = this.nextSource++ % sources.length;
+      idle = this.admitFrom(index, inDemand?.has(sources[index].vertex) ?? true, isPaused) ? 0 : idle + 1;
+    }
+    return isPaused || !sources.some((source) => !source.hasEnded && source.feed.isFlowing);
+  }
+
+  private admitFrom(index: number, isInDemand: boolean, isPaused: boolean): boolean {
+    const { job, issuer } = this;
+    const source = job.sources[index];
+    const { feed, progress } = source;
+    if (feed instanceof InputFeed) feed.releaseWaiters();
+    if (source.hasEnded) return false;
+    if (!isInDemand) {
+      source.progress = progress.map((partition) => ({ ...partition, ended: true }));
+      this.blocksInEpoch++;
+      this.epochIsDue = true;
+      return true;
+    }
+    const start = { source: index, partition: 0, offset: progress[0].offset };
+    if (isPaused && !(feed instanceof InputFeed && start.offset < feed.flushing)) return false;
+
+    // A reader's blocks are cut before they get here, so it minds the setback itself.
+    const size =
+      feed instanceof ReaderFeed ? issuer.pace.size : sizeUpTo(job.setback?.place, start, issuer.pace.size);
+    const offer = feed.next(size, progress);
+    // A source that a stop cuts short has not ended, so its windows are left to the stop.
+    if (!offer || (offer.kind === 'end' && job.stopping)) return false;
+    if (offer.kind === 'failure') {
+      const place = { source: index, partition: offer.partition, offset: progress[offer.partition].offset };
+      this.failure = { block: Infinity, place, error: offer.error };
+      return false;
+    }
+    issuer.issue(index, offer);
+    this.blocksInEpoch++;
+    return true;
+  }
+
+  /** `undefined` while everything is. */
+  private inDemand(): Set<Vertex> | undefined {
+    const cancelled = this.job.ports.filter(({ port }) => port.isCancelled).map(({ vertex }) => vertex.id);
+    if (cancelled.length + this.finished.size === 0) return undefined;
+    return verticesInDemand(this.job.topology, ({ id }) => this.finished.has(id) || cancelled.includes(id));
+  }
+
+  /** True if the open epoch has got past the last failure, and so should commit before the next one. */
+  private hasPassedSetback(): boolean {
+    const { setback } = this.job;
+    if (!setback || this.blocksInEpoch === 0 || (this.closing && setback.isPassedBy(this.closing.progress)))
+      return false;
+    return setback.isPassedBy(this.job.progress());
+  }
+
+  private considerBarrier(isIdle: boolean): void {
+    const { job, issuer } = this;
+    const hasEnded = job.sources.every((source) => source.hasEnded);
+    if (!this.failure && (hasEnded || (job.stopping && isIdle))) {
+      this.sendBarrier(hasEnded || job.stopping?.windows === 'emit' ? 'job' : 'nothing', true);
+    } else if (
+      this.epochIsDue ||
+      (this.blocksInEpoch > 0 && ((isIdle && issuer.inFlight <= 1) || this.isUrgent()))
+    ) {
+      this.sendBarrier('nothing', false);
+    } else if (this.blocksInEpoch > 0) {
+      this.cancelEpochTimer ??= this.context.timer(EPOCH_MS, () => this.endEpochSoon());
+    }
+  }
+
+  private isUrgent(): boolean {
+    const { job } = this;
+    const completesFlush = job.sources.some(
+      ({ feed, progress }, index) =>
+        feed instanceof InputFeed &&
+        feed.flushing <= progress[0].offset &&
+        feed.flushing > (job.store.progress[index]?.[0].offset ?? 0),
+    );
+    return (
+      completesFlush ||
+      this.failure !== undefined ||
+      this.hasPassedSetback() ||
+      this.blocksInEpoch >= job.tuning.maxEpochBlocks() ||
+      job.ports.some(({ port }) => port.wantsCommit)
+    );
+  }
+
+  private endEpochSoon(): void {
+    this.epochIsDue = true;
+    this.wake();
+  }
+
+  private sendBarrier(ends: 'nothing' | 'job', isLast: boolean): void {
+    const { job } = this;
+    this.cancelEpochTimer?.();
+    this.cancelEpochTimer = undefined;
+    this.epochIsDue = false;
+    this.blocksInEpoch = 0;
+    const closing = new ClosingEpoch(
+      job.store.epoch + 1,
+      this.issuer.issueBarrier(ends),
+      job.progress(),
+      isLast,
+      job.topology,
+    );
+    this.closing = closing;
+    this.cancelStallTimer = this.context.timer(STALL_MS, () => {
+      const message = `job "${job.name}" has waited ${STALL_MS / 1000}s for operator "${closing.laggard?.node.name}"`;
+      job.events.warn(new MillraceError('STALLED', message));
+    });
+    this.wake();
+  }
+
+  private commit(epoch: ClosingEpoch): void {
+    this.closing = undefined;
+    this.cancelStallTimer?.();
+    this.cancelWakeTimer?.();
+    if (epoch.wakeAt < Infinity) {
+      const wait = (): void => {
+        const leftMs = epoch.wakeAt - this.job.now();
+        if (leftMs > 0) this.cancelWakeTimer = this.context.timer(leftMs, wait);
+        else this.endEpochSoon();
+      };
+      wait();
+    }
+    this.job.commit(epoch);
+  }
+
+  private failInTurn(failure: HeldFailure): void {
+    const oldest = Math.min(this.issuer.oldest, this.closing?.barrier.number ?? Infinity);
+    if (oldest < failure.block) return;
+    this.job.failedAt = failure.place;
+    if ('error' in failure) throw failure.error;
+    this.post(failure.actor, { kind: 'crash' });
+  }
+}
+
+export const sequencerBehavior: Behavior<Sequencer> = {
+  init: (job: JobState, context) => new Sequencer(job, context),
+  on: { step: (sequencer) => sequencer.step() },
+  control: (sequencer, mail: Stamped<SequencerMail>) => sequencer.control(mail),
+  next: (sequencer) => sequencer.next(),
+  stop: (sequencer) => sequencer.job.rollBack(),
+};

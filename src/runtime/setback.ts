@@ -1,0 +1,24 @@
+import type { Commit } from '../state/commit-store.js';
+import type { Place } from './dataflow/batch.js';
+
+/** Where a job last failed. Its restart budget refills once a commit has passed that. */
+export class Setback {
+  /** Without a `place`, as when a thread dies, any record that had been let in may be to blame. */
+  constructor(
+    readonly place: Place | undefined,
+    private readonly reached: Commit['progress'],
+  ) {}
+
+  isPassedBy(progress: Commit['progress']): boolean {
+    if (this.place) {
+      const { offset, ended } = progress[this.place.source][this.place.partition];
+      return ended || offset > this.place.offset;
+    }
+    return progress.every((partitions, source) =>
+      partitions.every(({ offset, ended }, i) => {
+        const before = this.reached[source][i];
+        return ended || (offset >= before.offset && !before.ended);
+      }),
+    );
+  }
+}

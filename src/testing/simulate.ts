@@ -1,0 +1,173 @@
+import { aDuration, type Duration, toMs } from '../core/duration.js';
+import { MillraceError } from '../core/errors.js';
+import { anInteger, anObjectOf, check, checkOptions, oneOf, rule } from '../core/options.js';
+import { type Time, toEpochMs } from '../core/time.js';
+import { type JobOptions, jobRules, toSettings } from '../flow/job-options.js';
+import { type Pipeline, type PipelineDefinition, tuningIn, type WithParams } from '../flow/pipeline.js';
+import type { OutputRecords, ShapeOf } from '../flow/ports.js';
+import type { Graph } from '../plan/graph.js';
+import { workerBehaviors } from '../runtime/behaviors.js';
+import { SEQUENCER } from '../runtime/dataflow/mail.js';
+import { actorId } from '../runtime/dataflow/topology.js';
+import { RunningJob } from '../runtime/job.js';
+import type { JobRun } from '../runtime/job-run.js';
+import { DEFAULT_TUNING, type Tuning } from '../runtime/pace.js';
+import { type Output, OutputPort } from '../runtime/ports/output-port.js';
+import { SeededScheduler } from '../scheduler/seeded-scheduler.js';
+import { SimulatedMachine } from '../scheduler/simulated-machine.js';
+
+/** The last argument of `simulate`. */
+export interface SimulationOptions extends Omit<JobOptions, 'module' | 'threads'> {
+  /** Decides the order in which threads run and messages arrive, and the sizes of blocks. Default: 0. */
+  readonly seed?: number;
+  /** Simulated threads. Default: 2. */
+  readonly threads?: number;
+  /** Where the virtual clock starts. Default: 0. */
+  readonly now?: Time;
+}
+
+/** What `crash` strikes. Threads are numbered from 1. */
+export type CrashTarget = { readonly operator: string } | { readonly thread: number } | 'process';
+
+/** A job on simulated threads and a virtual clock. `simulate` makes one. */
+export class SimulatedJob<P> extends RunningJob<ShapeOf<P>> {
+  readonly #run: JobRun;
+  readonly #scheduler: SeededScheduler;
+  readonly #machine: SimulatedMachine;
+
+  constructor(run: JobRun, graph: Graph, scheduler: SeededScheduler, machine: SimulatedMachine) {
+    super(run, graph);
+    this.#run = run;
+    this.#scheduler = scheduler;
+    this.#machine = machine;
+    // Every method that waits reports a failed start, and so does `done`.
+    run.started.catch(() => {});
+  }
+
+  /** Runs all that can happen now, and then moves the clock on, running all that falls due. */
+  async advance(duration: Duration): Promise<void> {
+    check('advance', 'its argument', duration, aDuration);
+    await this.#run.started;
+    await this.#scheduler.advance(toMs(duration));
+  }
+
+  /** Makes an operator throw, a thread die, or the whole process die and start again from its last commit. */
+  async crash(target: CrashTarget): Promise<void> {
+    const { state, system, started, ended, budget } = this.#run;
+    const { vertices, workers } = state.topology;
+    const rules = {
+      operator: oneOf(...new Set(vertices.map(({ node }) => node.name))),
+      thread: rule(
+        `the number of a worker thread, from 1 to ${workers.at(-1)}`,
+        anInteger(1, workers.at(-1)).accepts,
+      ),
+    };
+    const isOne = (value: unknown): boolean =>
+      typeof value === 'object' && Object.keys(value ?? {}).length === 1;
+    const aTarget = {
+      ...anObjectOf(rules),
+      expected: "{ operator }, { thread } or 'process'",
+      accepts: isOne,
+    };
+    if (target !== 'process') check('crash', 'target', target, aTarget);
+    await started;
+    if (state.hasEnded) return;
+    const restarted = state.generationStart.wait();
+
+    if (target === 'process') {
+      const error = new MillraceError('THREAD_DIED', 'the process died in the simulation');
+      budget.refill();
+      await system.crash(SEQUENCER.id, error);
+      for (const input of state.inputs) input.loseUncommitted(error);
+      for (const thread of workers) this.#machine.kill(thread);
+    } else if ('thread' in target) this.#machine.kill(target.thread);
+    else {
+      const { operator } = target;
+      const vertex = this.#scheduler.pick(vertices.filter(({ node }) => node.name === operator));
+      const error = new MillraceError('OPERATOR_FAILED', `operator "${operator}" crashed in the simulation`, {
+        operator,
+      });
+      await system.crash(actorId(vertex, this.#scheduler.pick(vertex.threads)), error);
+    }
+    await Promise.race([restarted, ended]);
+  }
+
+  /** Runs all that can happen without moving the clock, and takes what the output has by then. */
+  drain<Name extends keyof OutputRecords<P>>(output: Name): Promise<OutputRecords<P>[Name][]>;
+  drain<T>(output: Output<T>): Promise<T[]>;
+  async drain(output: unknown): Promise<unknown[]> {
+    const { state, started, ended } = this.#run;
+    const outputs = state.ports.filter(({ port }) => port instanceof OutputPort);
+    const port = outputs.find((each) => each.name === output || each.port.handle === output)
+      ?.port as OutputPort;
+    if (!port) check('drain', 'its argument', output, oneOf(...outputs.map(({ name }) => name)));
+    this.#run.isWatched = true;
+    await started;
+
+    const batches: (readonly unknown[])[] = [];
+    do {
+      for (let batch = port.take(); batch; batch = port.take()) batches.push(batch);
+      await this.#scheduler.untilIdle();
+    } while (port.hasRecords);
+    const error = state.hasEnded ? (await ended).error : undefined;
+    if (error) throw error;
+    return batches.flat();
+  }
+}
+
+/** Small sizes are drawn often, because faults hide at the edges of blocks, batches and epochs. */
+function seededTuning(scheduler: SeededScheduler): Tuning {
+  const blockSizes = scheduler.pick([
+    [1, 2, 3, 16],
+    [4, 16, 64],
+    [64, 1024, 4096],
+  ]);
+  const epochBlocks = scheduler.pick([1, 4, 32]);
+  return {
+    ...DEFAULT_TUNING,
+    maxBlockRecords: () => scheduler.pick(blockSizes),
+    maxEpochBlocks: () => epochBlocks,
+    batchRecords: scheduler.pick([2, 16, 4096]),
+  };
+}
+
+/**
+ * Runs a pipeline's real actors on the calling thread, under a seeded scheduler and a virtual clock.
+ * The same seed gives the same run. The pipeline may be defined anywhere, even inside a test.
+ *
+ * @example
+ * const job = simulate(perMinute, undefined, { seed: 7, threads: 3 });
+ * await job.inputs.clicks.send({ page: '/' });
+ * await job.crash({ thread: 1 });
+ * await job.advance('1m');
+ * const rows = await job.drain('counts');
+ */
+export function simulate<Params, P>(
+  pipeline: Pipeline<Params, P>,
+  ...[params, options = {}]: WithParams<NoInfer<Params>, SimulationOptions>
+): SimulatedJob<P> {
+  const aPipeline = rule(
+    'what pipeline() returned',
+    (value) => typeof (value as PipelineDefinition | null)?.launch === 'function',
+  );
+  check('simulate', 'its first argument', pipeline, aPipeline);
+  const { module: _, ...rules } = jobRules;
+  checkOptions('simulate', options, {
+    ...rules,
+    seed: rule('a whole number', Number.isInteger),
+    now: rule('epoch milliseconds, a Date or an ISO 8601 string', (value) => !Number.isNaN(toEpochMs(value))),
+  });
+  const { seed = 0, threads = 2, now = 0 } = options;
+  const definition = pipeline as unknown as PipelineDefinition;
+  const graph = definition.build(params);
+  const scheduler = new SeededScheduler(seed, toEpochMs(now));
+  const machine = new SimulatedMachine(scheduler, workerBehaviors);
+  const settings = toSettings('simulate', { name: `simulation-${seed}`, ...options });
+  const tuning = { ...seededTuning(scheduler), ...tuningIn(options) };
+  return new SimulatedJob(
+    definition.launch(graph, params, { settings, threads, machine, tuning }),
+    graph,
+    scheduler,
+    machine,
+  );
+}
