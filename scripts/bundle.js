@@ -1,20 +1,24 @@
-// Bundles the entry points into a few shared chunks, because every worker thread loads the
-// package again and Node takes about half a millisecond for each file.
+// Bundles the entry points into a few shared chunks, because every worker thread loads the package
+// again and pays for each file. Rolldown keeps `const`, which V8 needs to fold constants; esbuild does not.
 import { readdirSync, rmSync } from 'node:fs';
-import { build } from 'esbuild';
+import { isAbsolute } from 'node:path';
+import { build } from 'rolldown';
 
-const { metafile } = await build({
-  entryPoints: ['src/entry/*.ts'],
-  outdir: 'dist',
-  bundle: true,
-  splitting: true,
-  format: 'esm',
+const { output } = await build({
+  input: readdirSync('src/entry').map((file) => `src/entry/${file}`),
   platform: 'node',
-  target: 'node20.19',
-  packages: 'external',
-  metafile: true,
+  external: (id) => !id.startsWith('.') && !id.startsWith('src/') && !isAbsolute(id),
+  transform: { target: 'node20.19' },
+  output: {
+    dir: 'dist',
+    chunkFileNames: 'chunk-[name].js',
+    minifyInternalExports: false,
+    comments: false,
+    // Comlink's default build is CommonJS, which Node must scan for exports on every thread.
+    paths: { comlink: 'comlink/dist/esm/comlink.mjs' },
+  },
 });
 
 for (const file of readdirSync('dist')) {
-  if (file.endsWith('.js') && !metafile.outputs[`dist/${file}`]) rmSync(`dist/${file}`);
+  if (file.endsWith('.js') && !output.some(({ fileName }) => fileName === file)) rmSync(`dist/${file}`);
 }

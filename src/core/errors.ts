@@ -22,6 +22,7 @@ export type ErrorCode =
   | 'SKIPPED'
   | 'SOURCE_FAILED'
   | 'STALLED'
+  | 'SUSPICIOUS_TIME'
   | 'THREAD_DIED'
   | 'TIMEOUT'
   | 'TOO_MANY_RESTARTS'

@@ -34,13 +34,22 @@ export function encodeKey(key: Key): string {
 }
 
 /** FNV-1a over UTF-16 units, with MurmurHash3's last step to spread keys that differ in one digit. */
-export function keyGroupOf(key: Key): number {
-  const text = typeof key === 'string' ? key : encodeKey(key);
-  let hash = 0x811c9dc5 | 0;
-  for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
+export function hashKey(key: Key, seed: number): number {
+  let hash = seed;
+  if (typeof key === 'number' && (key | 0) === key) hash ^= key;
+  else {
+    const text = typeof key === 'string' ? key : encodeKey(key);
+    for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
+  }
   hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
   hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35);
-  return (hash ^ (hash >>> 16)) & (KEY_GROUPS - 1);
+  return hash ^ (hash >>> 16);
+}
+
+const FNV_OFFSET = 0x811c9dc5 | 0;
+
+export function keyGroupOf(key: Key): number {
+  return hashKey(key, FNV_OFFSET) & (KEY_GROUPS - 1);
 }
 
 /** Which of `shares` equal ranges of key groups holds `key`. */

@@ -5,6 +5,16 @@ export function plainObjectBuilder(fields: readonly string[]): ObjectBuilder {
   return (values) => Object.fromEntries(fields.map((field, i) => [field, values[i]]));
 }
 
+/** The code of an object literal. Names enter it only as string literals, so they stay data. */
+export function objectLiteral(fields: readonly string[], codeOfValue: (i: number) => string): string {
+  const entries = fields.map((field, i) => {
+    const name = JSON.stringify(field);
+    // Only in brackets is "__proto__" an ordinary field.
+    return `${field === '__proto__' ? `[${name}]` : name}: ${codeOfValue(i)}`;
+  });
+  return `{ ${entries.join(', ')} }`;
+}
+
 const MAX_SHAPES = 256;
 const compiled = new Map<string, ObjectBuilder>();
 
@@ -15,13 +25,11 @@ export function objectBuilder(fields: readonly string[]): ObjectBuilder {
   if (builder) return builder;
   if (compiled.size === MAX_SHAPES) return plainObjectBuilder(fields);
 
-  // Names enter the code only as string literals. In brackets, "__proto__" is an ordinary field.
-  const entries = fields.map((field, i) => {
-    const name = JSON.stringify(field);
-    return `${field === '__proto__' ? `[${name}]` : name}: values[${i}]`;
-  });
   try {
-    builder = new Function('values', `return { ${entries.join(', ')} };`) as ObjectBuilder;
+    builder = new Function(
+      'values',
+      `return ${objectLiteral(fields, (i) => `values[${i}]`)};`,
+    ) as ObjectBuilder;
   } catch {
     builder = plainObjectBuilder(fields); // The process forbids code generation.
   }

@@ -109,7 +109,7 @@ export class Stream<T, Kind extends 'input' | 'output' = 'input' | 'output'> ext
     }
     const maxDelayMs = toMs(options?.maxDelay ?? 0);
     const stages: Stage[] = [
-      { needs: 'block', records: 'same', ignores: ['marks'], create: () => readTimes(timeOf) },
+      { needs: 'block', records: 'same', create: () => readTimes(timeOf) },
       { needs: 'progress', records: 'same', create: (context) => trackWatermarks(maxDelayMs, context) },
     ];
     return new Stream(

@@ -5,6 +5,7 @@
  * arrive as `fromParcel(structuredClone(toParcel(values)))` would give them.
  */
 import { deserialize, serialize } from 'node:v8';
+import { filled } from '../core/arrays.js';
 import { objectBuilder } from '../core/object-builder.js';
 import { fromParcel, isPrimitive, type Parcel, toParcel } from '../core/parcel.js';
 
@@ -36,7 +37,7 @@ export function encodeTuples(values: readonly unknown[]): Column {
   if (values.length < MIN_LENGTH) return encode(values);
   const tuples = values as readonly (readonly unknown[])[];
   const columns = tuples[0].map((_, field) => {
-    const cells = new Array<unknown>(tuples.length);
+    const cells = filled<unknown>(tuples.length, null);
     for (let i = 0; i < tuples.length; i++) cells[i] = tuples[i][field];
     return encode(cells);
   });
@@ -107,7 +108,8 @@ function primitives(values: readonly unknown[]): Column | undefined {
   const { length } = values;
   const first = values[0];
   let i = 1;
-  while (i < length && Object.is(values[i], first)) i++;
+  // `===` would take -0 for 0.
+  while (i < length && values[i] === first && (first !== 0 || Object.is(values[i], first))) i++;
   if (i >= length) return { kind: 'constant', value: first, length };
 
   if (typeof first === 'number') {
@@ -134,13 +136,9 @@ function primitives(values: readonly unknown[]): Column | undefined {
 export function decode(column: Column): unknown[] {
   switch (column.kind) {
     case 'constant':
-      return new Array<unknown>(column.length).fill(column.value);
-    case 'numbers': {
-      const { values } = column;
-      const numbers = new Array<number>(values.length);
-      for (let i = 0; i < values.length; i++) numbers[i] = values[i];
-      return numbers;
-    }
+      return filled(column.length, column.value);
+    case 'numbers':
+      return toArray(column.values);
     case 'strings':
       return cut(column.text, column.lengths);
     case 'arrays':
@@ -154,6 +152,12 @@ export function decode(column: Column): unknown[] {
     case 'parcel':
       return fromParcel(column.parcel) as unknown[];
   }
+}
+
+function toArray(numbers: Float64Array): number[] {
+  const array = filled(numbers.length, 0);
+  for (let i = 0; i < numbers.length; i++) array[i] = numbers[i];
+  return array;
 }
 
 function cut(whole: string | unknown[], lengths: Uint8Array | Uint32Array): unknown[] {
@@ -174,7 +178,7 @@ function zip(length: number, cells: readonly unknown[][]): unknown[] {
   return tuples;
 }
 
-function assemble(fields: readonly string[], cells: readonly unknown[][]): unknown[] {
+export function assemble(fields: readonly string[], cells: readonly (readonly unknown[])[]): unknown[] {
   const build = objectBuilder(fields);
   const row: unknown[] = fields.slice();
   const objects = new Array<unknown>(cells[0].length);

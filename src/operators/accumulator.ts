@@ -1,5 +1,7 @@
+import { pickItems } from '../core/arrays.js';
 import { copy } from '../core/copy.js';
-import type { Entry, KeyedStore } from '../state/keyed-store.js';
+import type { Key } from '../core/keys.js';
+import type { KeyedStore, Slot } from '../state/keyed-store.js';
 import type { Aggregates, Tuple } from './aggregates.js';
 import type { OperatorContext, Output } from './operator.js';
 
@@ -8,33 +10,65 @@ interface Journal {
   readonly added: { readonly values: Tuple; readonly time: number }[];
 }
 
+interface Piece {
+  readonly keys: readonly Key[];
+  readonly results: readonly unknown[][];
+}
+
+const PIECE_ROWS = 4096;
+
 /** Takes what `combine` sends into the state of its key. Windows and tables share it. */
 export class Accumulator {
-  readonly store: KeyedStore<Tuple>;
+  readonly store: KeyedStore<unknown>;
   private readonly takesStates: boolean;
+  private readonly skips: boolean;
   /** For each entry touched in this batch, what is needed to undo a half-finished `add`. */
-  private readonly journals: Map<Entry<Tuple>, Journal> | undefined;
+  private readonly journals: Map<string, Journal> | undefined;
 
   constructor(
     private readonly aggregates: Aggregates,
     context: OperatorContext,
   ) {
-    this.store = context.store({ tuples: true });
+    this.store = context.store(aggregates.width);
+    this.skips = context.skips;
     this.takesStates = aggregates.sendsStates(context);
     this.journals = aggregates.mayNeedUndo(context) ? new Map() : undefined;
   }
 
-  take(slot: number, tuple: Tuple, out: Output<unknown>): void {
-    const { aggregates, store, takesStates } = this;
+  take(number: number, tuple: Tuple, out: Output<unknown>): void {
+    const { aggregates, takesStates, journals } = this;
     const { key } = out;
-    const entry = store.edit(slot, key);
+    const slot = this.store.slot(number);
+    const entry = slot.edit(key);
+    const at = entry * aggregates.width;
     try {
-      if (!entry) store.add(slot, key, takesStates ? tuple : aggregates.start(tuple, out.time));
-      else if (takesStates) aggregates.merge(entry.value, tuple);
-      else if (this.journals) this.addOrUndo(this.journals, entry, tuple, out.time);
-      else aggregates.add(entry.value, tuple, out.time);
+      if (entry < 0) slot.add(key, takesStates ? tuple : aggregates.start(tuple, out.time));
+      else if (takesStates) aggregates.merge(slot.values, at, tuple);
+      else if (journals) this.addOrUndo(journals, `${number} ${entry}`, slot, at, tuple, out.time);
+      else aggregates.add(slot.values, at, tuple, out.time);
     } catch (error) {
       out.reject(takesStates ? { key } : aggregates.recordOf(tuple), error);
+    }
+  }
+
+  /** The keys and results of `entries`, a piece at a time. An entry whose result throws is rejected. */
+  *read(
+    slot: Slot<unknown>,
+    entries: Int32Array,
+    out: Output<unknown>,
+    pieceSize = PIECE_ROWS,
+  ): Generator<Piece> {
+    for (let start = 0; start < entries.length; start += pieceSize) {
+      const piece = entries.subarray(start, start + pieceSize);
+      let results: unknown[][];
+      try {
+        results = this.aggregates.results(slot.values, piece);
+      } catch (error) {
+        if (piece.length > 1 && this.skips) yield* this.read(slot, piece, out, 1);
+        else out.reject(piece.length > 1 ? undefined : { key: slot.keys[piece[0]] }, error);
+        continue;
+      }
+      yield { keys: pickItems(slot.keys, piece, piece.length), results };
     }
   }
 
@@ -43,20 +77,27 @@ export class Accumulator {
   }
 
   private addOrUndo(
-    journals: Map<Entry<Tuple>, Journal>,
-    entry: Entry<Tuple>,
+    journals: Map<string, Journal>,
+    id: string,
+    slot: Slot<unknown>,
+    at: number,
     values: Tuple,
     time: number,
   ): void {
-    const journal = journals.get(entry) ?? { before: entry.value.map(copy), added: [] };
-    journals.set(entry, journal);
+    const { aggregates } = this;
+    const states = slot.values;
+    const journal = journals.get(id) ?? {
+      before: states.slice(at, at + aggregates.width).map(copy),
+      added: [],
+    };
+    journals.set(id, journal);
     try {
-      this.aggregates.add(entry.value, values, time);
+      aggregates.add(states, at, values, time);
       journal.added.push({ values, time });
     } catch (error) {
-      entry.value = journal.before;
-      for (const earlier of journal.added) this.aggregates.add(entry.value, earlier.values, earlier.time);
-      journals.delete(entry);
+      for (const [i, state] of journal.before.entries()) states[at + i] = state;
+      for (const earlier of journal.added) aggregates.add(states, at, earlier.values, earlier.time);
+      journals.delete(id);
       throw error;
     }
   }

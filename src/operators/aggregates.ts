@@ -1,4 +1,4 @@
-import { objectBuilder } from '../core/object-builder.js';
+import { filled } from '../core/arrays.js';
 import type { Fold } from './aggregator.js';
 import type { OperatorContext } from './operator.js';
 
@@ -7,10 +7,12 @@ export type Tuple = unknown[];
 
 /** The aggregators of one `aggregate` call, run side by side. */
 export class Aggregates {
+  readonly width: number;
   private readonly folds: readonly Fold[];
 
   constructor(readonly named: Readonly<Record<string, Fold>>) {
     this.folds = Object.values(named);
+    this.width = this.folds.length;
   }
 
   /** Where a user's `add` can throw, a skipped record may leave a state half changed. */
@@ -41,20 +43,22 @@ export class Aggregates {
     return states;
   }
 
-  add(states: Tuple, values: Tuple, time: number): void {
-    for (let i = 0; i < states.length; i++) states[i] = this.folds[i].add(states[i], values[i], time);
+  /** Here and below, the states are the `width` items of `states` from `at` on. */
+  add(states: unknown[], at: number, values: Tuple, time: number): void {
+    for (let i = 0; i < this.width; i++) states[at + i] = this.folds[i].add(states[at + i], values[i], time);
   }
 
-  merge(states: Tuple, later: Tuple): void {
-    for (let i = 0; i < states.length; i++) states[i] = this.folds[i].merge?.(states[i], later[i]);
+  merge(states: unknown[], at: number, later: Tuple): void {
+    for (let i = 0; i < this.width; i++) states[at + i] = this.folds[i].merge?.(states[at + i], later[i]);
   }
 
-  /** Makes rows of the `leading` fields, whose values the caller puts at the start of `cells`, and the results. */
-  rowBuilder(leading: readonly string[]): (cells: unknown[], states: Tuple) => object {
-    const build = objectBuilder([...leading, ...Object.keys(this.named)]);
-    return (cells, states) => {
-      for (let i = 0; i < states.length; i++) cells[leading.length + i] = this.folds[i].result(states[i]);
-      return build(cells);
-    };
+  /** For each aggregator, a column with its result for each of the given entries. */
+  results(states: readonly unknown[], entries: Int32Array): unknown[][] {
+    return this.folds.map((fold, i) => {
+      const column = filled<unknown>(entries.length, null);
+      for (let row = 0; row < entries.length; row++)
+        column[row] = fold.result(states[entries[row] * this.width + i]);
+      return column;
+    });
   }
 }

@@ -48,7 +48,7 @@ export function combine<T>(
       const emitted = states.get(out.key);
       if (emitted) {
         // It has not left yet: a batch is passed on when it ends.
-        aggregates.add(emitted, values, time);
+        aggregates.add(emitted, 0, values, time);
         combined++;
       } else {
         const started = aggregates.start(values, time);

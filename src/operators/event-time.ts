@@ -6,6 +6,9 @@ import { MillraceError, show } from '../core/errors.js';
 import { toEpochMs } from '../core/time.js';
 import type { Operator, OperatorContext, Output } from './operator.js';
 
+/** As seconds, these are the years 2001 to 2286. As milliseconds, they are early in 1970. */
+const SECONDS_RANGE = { from: 1e9, to: 1e10 };
+
 /** Gives each record its time. In place of watermarks, it passes on the largest time in the block so far. */
 export function readTimes<T>(timeOf: (record: T) => unknown): Operator<T, T> {
   let largest = -Infinity;
@@ -26,7 +29,9 @@ export function readTimes<T>(timeOf: (record: T) => unknown): Operator<T, T> {
         out.advance(time);
       }
     },
-    onWatermark() {},
+    onWatermark(watermark, out) {
+      if (watermark === Infinity) out.advance(Infinity); // The stream has ended, as after a `take`.
+    },
   };
 }
 
@@ -39,6 +44,15 @@ export function trackWatermarks<T>(maxDelayMs: number, context: OperatorContext)
   // Of the partition whose block is in hand, and the least among the others.
   const block = { largest: -Infinity, others: -Infinity };
   let announced = -Infinity;
+
+  function checkUnit(time: number): void {
+    if (time < SECONDS_RANGE.from || time >= SECONDS_RANGE.to) return;
+    const date = new Date(time).toISOString().slice(0, 10);
+    context.warn(
+      'SUSPICIOUS_TIME',
+      `the time ${time} is on ${date}. If it counts seconds, multiply it by 1000`,
+    );
+  }
 
   function announce(out: Output<T>): void {
     const watermark = Math.min(block.largest, block.others) - maxDelayMs;
@@ -60,7 +74,9 @@ export function trackWatermarks<T>(maxDelayMs: number, context: OperatorContext)
       if (time > block.largest) block.largest = time;
     },
     onWatermark(time, out) {
+      if (time === Infinity) block.others = Infinity;
       if (time > block.largest) block.largest = time;
+      if (announced === -Infinity) checkUnit(time);
       announce(out);
     },
     onBlockEnd(out) {

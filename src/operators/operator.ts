@@ -14,7 +14,9 @@
  *
  * An operator knows nothing of threads, mailboxes or credits. Every method is optional.
  */
+import type { ErrorCode } from '../core/errors.js';
 import type { Key } from '../core/keys.js';
+import type { Records } from '../mailbox/records.js';
 import type { KeyedStore } from '../state/keyed-store.js';
 
 export interface Operator<In, Out> {
@@ -23,28 +25,32 @@ export interface Operator<In, Out> {
   /** Gives any number of records, which are pulled as fast as they can be passed on. */
   expand?(record: In): Iterable<Out>;
   /** Takes records out of the job, a batch at a time. */
-  collect?(records: readonly In[]): void;
+  collect?(records: Records): void;
 
   /** Without it, watermarks pass through. */
   onWatermark?(watermark: number, out: Output<Out>): void;
   /** The watermark at which `onDue` next has something to give. */
   dueAt?(): number;
-  onDue?(watermark: number, out: Output<Out>): Iterable<Result<Out>>;
+  onDue?(watermark: number, out: Output<Out>): Iterable<Results>;
 
   /** A block is a run of records from one partition. It arrives in one or more batches. */
   onBlockStart?(out: Output<Out>): void;
   onBatchEnd?(): void;
   onBlockEnd?(out: Output<Out>): void;
-  onEpochEnd?(out: Output<Out>): Iterable<Result<Out>>;
+  onEpochEnd?(out: Output<Out>): Iterable<Results>;
   /** Fresh plain data, which comes back as `context.restored`. */
   save?(): unknown;
 }
 
-/** A record that answers no single input record. Results are given in order of `time`, then `tie`. */
-export interface Result<Out> {
-  readonly record: Out;
+/**
+ * Rows that answer no single input record, as columns. They are given in order of `time`, and then
+ * of `ties`. All results of one operator have the same fields.
+ */
+export interface Results {
   readonly time: number;
-  readonly tie: Key;
+  readonly ties: readonly Key[];
+  readonly fields: readonly string[];
+  readonly columns: readonly (readonly unknown[])[];
 }
 
 export interface BlockInfo {
@@ -78,8 +84,8 @@ export interface Output<Out> {
 }
 
 export interface OperatorContext {
-  /** Call it at most once. `tuples` promises that every value is an array of one length. */
-  store<V>(options?: { readonly tuples: boolean }): KeyedStore<V>;
+  /** Call it at most once. `width` is how many values each entry has. */
+  store<V>(width: number): KeyedStore<V>;
   readonly restored: unknown;
   /** True if a record that fails is skipped, and the operator goes on. */
   readonly skips: boolean;
@@ -90,6 +96,8 @@ export interface OperatorContext {
   readonly partitions: readonly number[];
   /** Says that no further record can change what this operator emits. */
   finish(): void;
+  /** For a stage whose copies all see the same thing. Only one of them is heard, and only once. */
+  warn(code: ErrorCode, message: string): void;
 }
 
 /** One step of an operator that users see, and what the runtime must know to place it. */
@@ -105,7 +113,7 @@ export interface Stage {
   readonly needs: 'any' | 'progress' | 'block' | 'key' | 'all';
   /** Through `onRecord` (the default), `expand`, or `onDue` and `onEpochEnd`. */
   readonly emits?: 'one' | 'many' | 'results';
-  /** Whether its records are the ones it was given, or tuples as `OperatorContext.store` means them. */
+  /** Whether its records are the ones it was given, or arrays of one length, which are sent faster. */
   readonly records?: 'same' | 'tuples';
   /** What need not be sent to it: columns beside the records, or the stream's watermarks ('marks'). */
   readonly ignores?: readonly ('times' | 'watermarks' | 'keys' | 'marks')[];

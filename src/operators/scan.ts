@@ -8,15 +8,15 @@ export function scan<T, State>(
   step: (state: State, record: T) => State,
   context: OperatorContext,
 ): Operator<T, { key: Key; value: State }> {
-  const store = context.store<State>();
+  const slot = context.store<State>(1).slot(0);
   return {
     onRecord(record, out) {
       const { key } = out;
-      const entry = store.edit(0, key);
+      const entry = slot.edit(key);
       // `step` gets a copy, so it can change neither what was emitted nor, if it throws, the state.
-      const value = step(copy(entry ? entry.value : init()), record);
-      if (entry) entry.value = value;
-      else store.add(0, key, value);
+      const value = step(copy(entry < 0 ? init() : slot.values[entry]), record);
+      if (entry < 0) slot.add(key, [value]);
+      else slot.values[entry] = value;
       out.emit({ key, value });
     },
   };

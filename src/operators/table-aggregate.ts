@@ -5,7 +5,7 @@ import type { Operator, OperatorContext } from './operator.js';
 /** Keeps a state for each key. At the end of an epoch, it emits the new row of each key that changed. */
 export function tableAggregate(aggregates: Aggregates, context: OperatorContext): Operator<Tuple, object> {
   const accumulator = new Accumulator(aggregates, context);
-  const buildRow = aggregates.rowBuilder(['key']);
+  const fields = ['key', ...Object.keys(aggregates.named)];
 
   return {
     onRecord: (tuple, out) => accumulator.take(0, tuple, out),
@@ -13,13 +13,11 @@ export function tableAggregate(aggregates: Aggregates, context: OperatorContext)
     onWatermark() {},
 
     *onEpochEnd(out) {
-      // The order of a table's changes is not promised, so they are not sorted by key.
-      for (const [tie, { key, value }] of accumulator.store.changed(0).entries()) {
-        try {
-          yield { record: buildRow([key], value), time: out.block.time, tie };
-        } catch (error) {
-          out.reject({ key }, error);
-        }
+      const slot = accumulator.store.slot(0);
+      let count = 0;
+      for (const { keys, results } of accumulator.read(slot, slot.changed(), out)) {
+        // The order of a table's changes is not promised, so they are numbered, not sorted by key.
+        yield { time: out.block.time, ties: keys.map(() => count++), fields, columns: [keys, ...results] };
       }
     },
   };

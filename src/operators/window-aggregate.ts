@@ -1,3 +1,5 @@
+import { filled } from '../core/arrays.js';
+import { keyOrder } from '../core/key-order.js';
 import { Accumulator } from './accumulator.js';
 import type { Aggregates, Tuple } from './aggregates.js';
 import type { Operator, OperatorContext } from './operator.js';
@@ -12,7 +14,7 @@ export function windowAggregate(
 ): Operator<Tuple, object> {
   const accumulator = new Accumulator(aggregates, context);
   const { store } = accumulator;
-  const buildRow = aggregates.rowBuilder(isKeyed ? ['key', 'start', 'end'] : ['start', 'end']);
+  const fields = [...(isKeyed ? ['key'] : []), 'start', 'end', ...Object.keys(aggregates.named)];
 
   return {
     onRecord: (tuple, out) => accumulator.take(endOf(windows, out.time), tuple, out),
@@ -21,15 +23,15 @@ export function windowAggregate(
 
     *onDue(watermark, out) {
       for (let end = store.firstSlot(); end <= watermark && end !== Infinity; end = store.firstSlot()) {
-        const start = end - windows.sizeMs;
-        const cells: unknown[] = isKeyed ? [null, start, end] : [start, end];
-        for (const { key, value } of store.takeFirstSlot()) {
-          if (isKeyed) cells[0] = key;
-          try {
-            yield { record: buildRow(cells, value), time: end - 1, tie: key };
-          } catch (error) {
-            out.reject({ key, start, end }, error);
-          }
+        const slot = store.takeFirstSlot();
+        for (const { keys, results } of accumulator.read(slot, keyOrder(slot.keys), out)) {
+          const bounds = [end - windows.sizeMs, end].map((time) => filled(keys.length, time));
+          yield {
+            time: end - 1,
+            ties: keys,
+            fields,
+            columns: [...(isKeyed ? [keys] : []), ...bounds, ...results],
+          };
         }
       }
     },

@@ -14,7 +14,7 @@ export interface Tuning {
 }
 
 export const DEFAULT_TUNING: Tuning = {
-  maxBlockRecords: () => 4096,
+  maxBlockRecords: () => 8192,
   maxEpochBlocks: () => 1024,
   batchRecords: 4096,
   outputRecords: 8192,
@@ -23,7 +23,7 @@ export const DEFAULT_TUNING: Tuning = {
 
 /** The work in flight should take this long, which is then also how long a barrier takes to pass. */
 const TARGET_MS = 400;
-const MAX_GROWTH = 4;
+const MAX_GROWTH = 16;
 
 /** Decides how large blocks are, and how many are in flight, from the speed at which they come out. */
 export class Pace {

@@ -75,7 +75,13 @@ function launch(
     controlPort: calls.port2,
     homePort: reports.port2,
   };
-  const worker = new Worker(entry, { workerData, transferList: [calls.port2, reports.port2] });
+  // A worker inherits the flags of its process, and under this one Node refuses to start from a file.
+  const isEval = process.execArgv.some((flag) => flag.startsWith('--input-type'));
+  const worker = new Worker(isEval ? `import(${JSON.stringify(entry.href)})` : entry, {
+    eval: isEval,
+    workerData,
+    transferList: [calls.port2, reports.port2],
+  });
   serve(home, reports.port1);
 
   const lost = new AbortController();

@@ -1,140 +1,196 @@
-import { compareKeys, type Key, KeyMap } from '../core/keys.js';
+import { filled } from '../core/arrays.js';
+import type { Key } from '../core/keys.js';
 import { MinHeap } from '../core/min-heap.js';
-import { encode, encodeTuples, fromBytes, toBytes } from '../mailbox/columns.js';
-import type { Entry, KeyedStore, StateDelta } from './keyed-store.js';
-
-interface HeapEntry<V> extends Entry<V> {
-  isDirty: boolean;
-}
-
-interface Slot<V> {
-  readonly number: number;
-  readonly entries: KeyMap<HeapEntry<V>>;
-  dirty: HeapEntry<V>[];
-  isSaved: boolean;
-}
+import { encode, fromBytes, toBytes } from '../mailbox/columns.js';
+import { KeyIndex } from './key-index.js';
+import type { KeyedStore, Slot, StateDelta } from './keyed-store.js';
 
 /** Deltas are replaced by a full copy once they hold twice the live entries, and this many more. */
 const COMPACTION_SLACK = 256;
 
-/** Keyed state as ordinary objects on the thread's heap. */
+class HeapSlot<V> implements Slot<V> {
+  readonly keys: readonly Key[];
+  readonly values: V[] = [];
+  /** How many of its entries a commit holds. All after those are new, and so count as changed. */
+  savedSize = 0;
+  private readonly index: KeyIndex;
+  private edited: number[] = [];
+  private readonly isEdited: boolean[] = [];
+
+  constructor(
+    readonly number: number,
+    private readonly width: number,
+    private readonly changedSlots: Set<HeapSlot<V>>,
+    expectedKeys: number,
+  ) {
+    this.index = new KeyIndex(expectedKeys);
+    this.keys = this.index.keys;
+  }
+
+  edit(key: Key): number {
+    const entry = this.index.find(key);
+    if (entry >= 0 && entry < this.savedSize && !this.isEdited[entry]) {
+      this.isEdited[entry] = true;
+      if (this.edited.push(entry) === 1) this.changedSlots.add(this);
+    }
+    return entry;
+  }
+
+  add(key: Key, values: readonly V[]): void {
+    if (this.keys.length === this.savedSize) this.changedSlots.add(this);
+    this.index.add(detach(key));
+    for (let i = 0; i < this.width; i++) this.values.push(values[i]);
+  }
+
+  changed(): Int32Array {
+    const { edited, savedSize } = this;
+    const entries = new Int32Array(edited.length + this.keys.length - savedSize);
+    entries.set(edited);
+    for (let i = edited.length; i < entries.length; i++) entries[i] = savedSize + i - edited.length;
+    return entries;
+  }
+
+  markSaved(): void {
+    for (const entry of this.edited) this.isEdited[entry] = false;
+    this.edited = [];
+    for (; this.savedSize < this.keys.length; this.savedSize++) this.isEdited.push(false);
+  }
+}
+
+/** Keyed state as ordinary values on the thread's heap. */
 export class HeapStore<V> implements KeyedStore<V> {
-  private readonly slots = new Map<number, Slot<V>>();
+  private readonly slots = new Map<number, HeapSlot<V>>();
   private readonly order = new MinHeap<number>((a, b) => a < b);
-  private readonly dirtySlots = new Set<Slot<V>>();
+  private readonly changedSlots = new Set<HeapSlot<V>>();
+  private first = Infinity;
+  private recent: HeapSlot<V> | undefined;
   private removedSlots: number[] = [];
-  private recent: Slot<V> | undefined;
-  private size = 0;
+  /** One window is often as large as the last. */
+  private expectedKeys = 0;
+  private savedEntries = 0;
   private entriesInLog = 0;
 
-  /** `tuples` says that every value is an array of one length, which is saved faster. */
+  /** `log` holds the deltas to start from, and `width` is how many values each entry has. */
   constructor(
     log: readonly Uint8Array[],
-    private readonly tuples: boolean,
+    private readonly width: number,
   ) {
     for (const bytes of log) this.replay(bytes);
     this.markSaved();
   }
 
-  edit(number: number, key: Key): Entry<V> | undefined {
-    const slot = this.find(number);
-    const entry = slot?.entries.get(key);
-    if (slot && entry && !entry.isDirty) this.markDirty(slot, entry);
-    return entry;
-  }
-
-  add(number: number, key: Key, value: V): Entry<V> {
-    const slot = this.find(number) ?? this.open(number);
-    const entry = { key: detach(key), value, isDirty: false };
-    slot.entries.set(entry.key, entry);
-    this.markDirty(slot, entry);
-    this.size++;
-    return entry;
-  }
-
-  changed(number: number): readonly Entry<V>[] {
-    return this.find(number)?.dirty ?? [];
+  slot(number: number): Slot<V> {
+    if (this.recent?.number !== number) this.recent = this.slots.get(number) ?? this.open(number);
+    return this.recent;
   }
 
   firstSlot(): number {
-    return this.order.peek() ?? Infinity;
+    return this.first;
   }
 
-  takeFirstSlot(): Entry<V>[] {
-    return this.removeFirstSlot()
-      .entries.values()
-      .sort((a, b) => compareKeys(a.key, b.key));
+  takeFirstSlot(): Slot<V> {
+    const slot = this.slots.get(this.order.pop() as number) as HeapSlot<V>;
+    this.first = this.order.peek() ?? Infinity;
+    this.slots.delete(slot.number);
+    this.changedSlots.delete(slot);
+    this.recent = undefined;
+    this.expectedKeys = slot.keys.length;
+    this.savedEntries -= slot.savedSize;
+    if (slot.savedSize > 0) this.removedSlots.push(slot.number);
+    return slot;
   }
 
   /** Ends an epoch. Gives `undefined` if nothing has changed. */
   save(): StateDelta | undefined {
-    if (this.dirtySlots.size === 0 && this.removedSlots.length === 0) return undefined;
-    const full = this.entriesInLog > 2 * this.size + COMPACTION_SLACK;
-    const slots: number[] = [];
-    const keys: Key[] = [];
-    const values: V[] = [];
-    for (const slot of full ? this.slots.values() : this.dirtySlots) {
-      for (const entry of full ? slot.entries.values() : slot.dirty) {
-        slots.push(slot.number);
-        keys.push(entry.key);
-        values.push(entry.value);
-      }
-    }
-    const removed = full ? [] : this.removedSlots;
-    const encodeValues = this.tuples ? encodeTuples : encode;
-    const bytes = toBytes([encode(removed), encode(slots), encode(keys), encodeValues(values)]);
-    this.entriesInLog = (full ? 0 : this.entriesInLog) + keys.length + 1;
+    if (this.changedSlots.size === 0 && this.removedSlots.length === 0) return undefined;
+    const full = this.entriesInLog > 2 * this.savedEntries + COMPACTION_SLACK;
+    const slots = [...(full ? this.slots.values() : this.changedSlots)];
+    const entries = slots.map((slot) => (full ? Int32Array.from(slot.keys.keys()) : slot.changed()));
+    const columns = [
+      full ? [] : this.removedSlots,
+      slots.map((slot) => slot.number),
+      entries.map((each) => each.length),
+      gather(
+        slots.map((slot) => slot.keys),
+        entries,
+        1,
+        0,
+      ),
+      ...Array.from({ length: this.width }, (_, i) =>
+        gather(
+          slots.map((slot) => slot.values),
+          entries,
+          this.width,
+          i,
+        ),
+      ),
+    ];
+    const bytes = toBytes(columns.map(encode));
+    this.entriesInLog = (full ? 0 : this.entriesInLog) + columns[3].length + 1;
     this.markSaved();
     return { full, bytes };
   }
 
   private replay(bytes: Uint8Array): void {
-    const [removed, slots, keys, values] = fromBytes(bytes) as [number[], number[], Key[], V[]];
+    const [removed, numbers, sizes, keys, ...columns] = fromBytes(bytes) as [
+      number[],
+      number[],
+      number[],
+      Key[],
+      ...V[][],
+    ];
     // Slots only ever leave from the low end.
-    for (const number of removed) while (this.firstSlot() <= number) this.removeFirstSlot();
-    for (const [i, key] of keys.entries()) {
-      const entry = this.edit(slots[i], key) ?? this.add(slots[i], key, values[i]);
-      entry.value = values[i];
+    for (const number of removed) while (this.first <= number) this.takeFirstSlot();
+    let row = 0;
+    for (const [i, number] of numbers.entries()) {
+      const slot = this.slot(number);
+      for (const end = row + sizes[i]; row < end; row++) {
+        const values = columns.map((column) => column[row]);
+        const entry = slot.edit(keys[row]);
+        if (entry < 0) slot.add(keys[row], values);
+        else for (const [j, value] of values.entries()) slot.values[entry * this.width + j] = value;
+      }
     }
     this.entriesInLog += keys.length + 1;
   }
 
-  private find(number: number): Slot<V> | undefined {
-    if (this.recent?.number !== number) this.recent = this.slots.get(number);
-    return this.recent;
-  }
-
-  private open(number: number): Slot<V> {
-    const slot: Slot<V> = { number, entries: new KeyMap(), dirty: [], isSaved: false };
+  private open(number: number): HeapSlot<V> {
+    const slot = new HeapSlot(number, this.width, this.changedSlots, this.expectedKeys);
+    this.expectedKeys = 0;
     this.slots.set(number, slot);
     this.order.push(number);
+    this.first = Math.min(this.first, number);
     return slot;
-  }
-
-  private removeFirstSlot(): Slot<V> {
-    const slot = this.slots.get(this.order.pop() as number) as Slot<V>;
-    this.slots.delete(slot.number);
-    this.dirtySlots.delete(slot);
-    this.recent = undefined;
-    this.size -= slot.entries.size;
-    if (slot.isSaved) this.removedSlots.push(slot.number);
-    return slot;
-  }
-
-  private markDirty(slot: Slot<V>, entry: HeapEntry<V>): void {
-    entry.isDirty = true;
-    if (slot.dirty.push(entry) === 1) this.dirtySlots.add(slot);
   }
 
   private markSaved(): void {
-    for (const slot of this.dirtySlots) {
-      for (const entry of slot.dirty) entry.isDirty = false;
-      slot.dirty = [];
-      slot.isSaved = true;
+    for (const slot of this.changedSlots) {
+      this.savedEntries += slot.keys.length - slot.savedSize;
+      slot.markSaved();
     }
-    this.dirtySlots.clear();
+    this.changedSlots.clear();
     this.removedSlots = [];
   }
+}
+
+/** From each array, the item at `offset` within each of its entries. */
+function gather(
+  arrays: readonly (readonly unknown[])[],
+  entries: readonly Int32Array[],
+  width: number,
+  offset: number,
+): unknown[] {
+  const column = filled<unknown>(
+    entries.reduce((total, each) => total + each.length, 0),
+    null,
+  );
+  let next = 0;
+  for (let i = 0; i < arrays.length; i++) {
+    const items = arrays[i];
+    const picks = entries[i];
+    for (let j = 0; j < picks.length; j++) column[next++] = items[picks[j] * width + offset];
+  }
+  return column;
 }
 
 /** A key of 13 characters or more may be a slice, which keeps the whole of a longer string alive. */

@@ -1,16 +1,21 @@
-import type { StringCache } from './string-cache.js';
+import { MAX_WORDS, type StringCache, words } from './string-cache.js';
 
 const LF = 0x0a;
 const CR = 0x0d;
-const SPACE = 0x20;
 const QUOTE = 0x22;
 const MINUS = 0x2d;
 const DOT = 0x2e;
 const ZERO = 0x30;
 const NINE = 0x39;
-const BACKSLASH = 0x5c;
 const CLOSING_BRACE = 0x7d;
-const LAST_ASCII = 0x7f;
+
+const ONES = 0x01010101;
+const SPACES = 0x20202020;
+const QUOTES = 0x22222222;
+const BACKSLASHES = 0x5c5c5c5c;
+const TOP_BITS = 0x80808080 | 0;
+/** Multiplying by it spreads similar hashes, such as those of numbered keys. */
+const GOLDEN_RATIO = 0x9e3779b1 | 0;
 
 const wordOf = (text: string) => Buffer.from(text).readInt32LE();
 const NULL = wordOf('null');
@@ -39,9 +44,12 @@ export class JsonCursor {
   readonly view: DataView;
   /** The byte after what was last read. */
   at = 0;
+  /** The last place from which four bytes can be read. */
+  readonly lastWordAt: number = 0;
 
   constructor(bytes: Buffer) {
     this.bytes = bytes;
+    this.lastWordAt = bytes.length - 4;
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 
@@ -63,22 +71,65 @@ export class JsonCursor {
     return at > start + 1 || at === bytes.length;
   }
 
-  private string(start: number, cache: StringCache): string | undefined {
-    const { bytes } = this;
+  /** Reads four bytes at a time, up to the first that is a quote, a backslash, a control or not ASCII. */
+  string(start: number, cache: StringCache): string | undefined {
+    const { bytes, view, lastWordAt } = this;
     let hash = 0;
-    for (let at = start; at < bytes.length; at++) {
-      const byte = bytes[at];
-      if (byte === QUOTE) {
-        this.at = at + 1;
-        return cache.get(bytes, start, at, hash);
-      }
-      if (byte < SPACE || byte === BACKSLASH || byte > LAST_ASCII) break;
-      hash = (Math.imul(hash, 31) + byte) | 0;
+    let count = 0;
+    let at = start;
+    let word: number;
+    let stops: number;
+    for (; ; at += 4) {
+      word = at <= lastWordAt ? view.getInt32(at, true) : this.lastWord(at);
+      // Taking 1 from each byte sets the top bit of the first that was 0, and of none before it.
+      stops = (((word ^ QUOTES) - ONES) | ((word ^ BACKSLASHES) - ONES) | (word - SPACES) | word) & TOP_BITS;
+      if (stops !== 0) break;
+      words[count++ & (MAX_WORDS - 1)] = word;
+      hash = Math.imul(hash ^ word, GOLDEN_RATIO);
     }
-    return undefined;
+    const upToStop = stops ^ (stops - 1);
+    const shift = 24 - Math.clz32(upToStop);
+    if (((word >> shift) & 0xff) !== QUOTE) return undefined;
+    word &= upToStop;
+    words[count & (MAX_WORDS - 1)] = word;
+    const end = at + (shift >> 3);
+    this.at = end + 1;
+    return cache.get(bytes, start, end, Math.imul(hash ^ (hash >> 15) ^ word, GOLDEN_RATIO));
   }
 
-  private number(start: number): number | undefined {
+  /** The last few bytes of the block, and zeros. */
+  private lastWord(start: number): number {
+    let word = 0;
+    for (let at = this.bytes.length - 1; at >= start; at--) word = (word << 8) | this.bytes[at];
+    return word;
+  }
+
+  /** Most numbers are whole, so this leaves signs, points and all doubt to `anyNumber`. */
+  number(start: number): number | undefined {
+    const { bytes, lastWordAt } = this;
+    let at = start;
+    let whole = 0;
+    let byte = 0;
+    for (; at <= lastWordAt; at++) {
+      byte = bytes[at];
+      if (byte < ZERO || byte > NINE) break;
+      whole = whole * 10 + (byte - ZERO);
+    }
+    const digits = at - start;
+    if (
+      at > lastWordAt ||
+      byte === DOT ||
+      digits === 0 ||
+      digits > EXACT_DIGITS ||
+      (digits > 1 && bytes[start] === ZERO)
+    ) {
+      return this.anyNumber(start);
+    }
+    this.at = at;
+    return whole;
+  }
+
+  private anyNumber(start: number): number | undefined {
     const { bytes } = this;
     const first = bytes[start] === MINUS ? start + 1 : start;
     let at = first;

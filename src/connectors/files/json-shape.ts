@@ -1,3 +1,4 @@
+import { objectLiteral } from '../../core/object-builder.js';
 import type { JsonCursor } from './json-cursor.js';
 import { StringCache } from './string-cache.js';
 
@@ -44,10 +45,9 @@ function isNested(value: unknown): value is object {
  *     const value0 = cursor.value(at + 6, cache0);
  *     if (value0 === undefined) return;
  *     at = cursor.at;
- *     if (cursor.closeLine(at)) return { [name0]: value0 };
+ *     if (cursor.closeLine(at)) return { "id": value0 };
  *
- * Only numbers are ever written into that code. The names are arguments, and as computed keys they
- * define a field even when one is `__proto__`.
+ * Names enter that code only as numbers and, through `objectLiteral`, as string literals.
  */
 export function compileShape({ names, spaced }: Shape): ShapeParser | undefined {
   const space = spaced ? ' ' : '';
@@ -63,12 +63,12 @@ export function compileShape({ names, spaced }: Shape): ShapeParser | undefined 
     return function parseShapedLine(cursor, at) {
       const { bytes, view } = cursor;
       ${steps.join('')}
-      if (cursor.closeLine(at)) return { ${names.map((_, field) => `[name${field}]: value${field}`)} };
+      if (cursor.closeLine(at)) return ${objectLiteral(names, (field) => `value${field}`)};
     };`;
 
-  const parameters = names.flatMap((_, field) => [`name${field}`, `cache${field}`]);
+  const parameters = names.map((_, field) => `cache${field}`);
   try {
-    return new Function(...parameters, body)(...names.flatMap((name) => [name, new StringCache()]));
+    return new Function(...parameters, body)(...names.map(() => new StringCache()));
   } catch (error) {
     if (error instanceof EvalError) return undefined;
     throw error;

@@ -1,56 +1,58 @@
-const SLOT_BITS = 13;
-const MAX_CACHED_LENGTH = 32;
+const SLOT_BITS = 12;
+/** A string is remembered if it fits in this many four-byte words, together with its closing quote. */
+export const MAX_WORDS = 8;
 /** After this many misses more than hits, a field is taken to have too many values to remember. */
 const MAX_DEBT = 2 << SLOT_BITS;
 const REST_CALLS = 1 << 20;
 
 /** A list of each length, to be filled with character codes. */
-const codeLists = Array.from({ length: MAX_CACHED_LENGTH + 1 }, (_, length) =>
-  Array.from({ length }, () => 0),
-);
+const codeLists = Array.from({ length: 4 * MAX_WORDS }, (_, length) => Array.from({ length }, () => 0));
+
+/** The words of the string being read. The last one ends with the closing quote, and zeros after it. */
+export const words: Int32Array = new Int32Array(MAX_WORDS);
 
 /**
  * The recent ASCII values of one field. Most fields repeat a few values, and giving the same string
  * again saves making it, and saves a `Map` from hashing it. No string refers to the block that it came from.
- *
- * @example
- * cache.get(Buffer.from('eu-west-1'), 0, 2, hash); // 'eu'
  */
 export class StringCache {
-  private slots: string[] | undefined;
+  private readonly strings = new Array<string>(1 << SLOT_BITS).fill('');
+  private readonly spellings = new Int32Array(MAX_WORDS << SLOT_BITS);
   private debt = 0;
   private restCalls = 0;
 
-  /** The string from `start` to `end`. Equal bytes must come with an equal `hash`. */
+  /** The string from `start` to `end`, which `words` spells. Equal words must come with an equal `hash`. */
   get(bytes: Buffer, start: number, end: number, hash: number): string {
-    if (end - start > MAX_CACHED_LENGTH) return bytes.toString('latin1', start, end);
+    const count = ((end - start) >> 2) + 1;
+    if (count > MAX_WORDS) return bytes.toString('latin1', start, end);
     if (this.restCalls > 0) {
       this.restCalls--;
       return shortString(bytes, start, end);
     }
+    // A string may be in either of two slots, or two keys that share one would keep evicting each other.
+    const slot = hash >>> (32 - SLOT_BITS);
+    const found = this.spells(slot, count) ? slot : this.spells(slot ^ 1, count) ? slot ^ 1 : -1;
+    if (found < 0) return this.remember(shortString(bytes, start, end), slot);
+    if (this.debt > 0) this.debt--;
+    return this.strings[found];
+  }
 
-    this.slots ??= new Array<string>(1 << SLOT_BITS).fill('');
-    // Multiplying by the golden ratio spreads similar hashes, such as those of numbered keys.
-    const slot = Math.imul(hash, 0x9e3779b1) >>> (32 - SLOT_BITS);
-    const known = this.slots[slot];
-    if (spells(known, bytes, start, end)) {
-      if (this.debt > 0) this.debt--;
-      return known;
-    }
+  private spells(slot: number, count: number): boolean {
+    const { spellings } = this;
+    for (let i = 0; i < count; i++) if (spellings[slot * MAX_WORDS + i] !== words[i]) return false;
+    return true;
+  }
+
+  private remember(text: string, slot: number): string {
     if (++this.debt > MAX_DEBT) {
       this.debt = 0;
       this.restCalls = REST_CALLS;
     }
-    const made = shortString(bytes, start, end);
-    this.slots[slot] = made;
-    return made;
+    const free = this.strings[slot ^ 1] === '' ? slot ^ 1 : slot;
+    this.strings[free] = text;
+    this.spellings.set(words, free * MAX_WORDS);
+    return text;
   }
-}
-
-function spells(text: string, bytes: Buffer, start: number, end: number): boolean {
-  if (text.length !== end - start) return false;
-  for (let at = start; at < end; at++) if (text.charCodeAt(at - start) !== bytes[at]) return false;
-  return true;
 }
 
 /** For a few characters this is faster than `bytes.toString()`, which calls into C++. */

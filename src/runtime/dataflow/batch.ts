@@ -14,6 +14,7 @@
  * A window's row has the index of the record that moved the watermark past the window's end.
  */
 import type { Key } from '../../core/keys.js';
+import { Records } from '../../mailbox/records.js';
 import type { BlockInfo } from '../../operators/operator.js';
 
 /** Above any count of flatMap results, so that what a record sets off comes after the record. */
@@ -43,7 +44,7 @@ export interface Place {
 
 /** Records in order of position, with columns beside them. */
 export interface Rows {
-  readonly records: readonly unknown[];
+  readonly records: Records;
   readonly index: Float64Array;
   /** The rest of each position. All batches of a stream have the same number of these columns. */
   readonly details: readonly (readonly Key[])[];
@@ -80,7 +81,7 @@ export interface Batch {
 export const NO_MARKS: Marks = { after: [], values: [] };
 
 export const NO_ROWS: Rows = {
-  records: [],
+  records: Records.of([]),
   index: new Float64Array(0),
   details: [],
   times: undefined,

@@ -1,8 +1,9 @@
+import { filled, pickItems, pickNumbers } from '../../core/arrays.js';
 import type { Key } from '../../core/keys.js';
-import type { Output, Result } from '../../operators/operator.js';
+import { Records } from '../../mailbox/records.js';
+import type { Output, Results } from '../../operators/operator.js';
 import { type Block, type Marks, NO_MARKS, NO_ROWS, RESULTS, type Rows } from './batch.js';
 import { positionOf } from './positions.js';
-import { pickItems, pickNumbers } from './rows.js';
 import type { Vertex } from './topology.js';
 
 /** The `out` of an operator. It notes which record each emitted one came from, and adds the columns later. */
@@ -13,88 +14,93 @@ export class Emitter implements Output<unknown> {
   row = -1;
   after = -1;
   late = 0;
+  /** Records emitted and not yet taken. */
+  length = 0;
   private source: Rows = NO_ROWS;
+  private times: Rows['times'];
+  private watermarks: Rows['watermarks'];
+  private keys: Rows['keys'];
+  /** If it only passes records on, `parents` says all there is to know about them. */
+  private readonly keepsRecords: boolean;
 
-  private records: unknown[] = [];
+  // These buffers are used again for each batch, so that they grow only once.
+  private readonly records: unknown[] = [undefined];
   private parents = new Int32Array(64);
   private stamps = new Float64Array(64);
   private stamped: 'times' | 'watermarks' | 'keys' | undefined;
-  /** Keys, or counts of flatMap results, or the ties of results. */
-  private extras: Key[] = [];
-  private resultIndexes: number[] = [];
+  /** Keys, or counts of flatMap results. */
+  private readonly extras: Key[] = [null];
+  private readonly results: (Results & { readonly after: number })[] = [];
   private marks: { after: number[]; values: number[] } | undefined;
   private passedMarks = NO_MARKS;
 
   constructor(
     private readonly vertex: Vertex,
     readonly reject: (record: unknown, error: unknown) => void,
-  ) {}
+  ) {
+    this.keepsRecords = vertex.stage.records === 'same';
+  }
 
   begin(block: Block, rows: Rows): void {
     this.block = block;
     this.source = rows;
+    this.times = rows.times;
+    this.watermarks = rows.watermarks;
+    this.keys = rows.keys;
     this.row = -1;
   }
 
-  get length(): number {
-    return this.records.length;
-  }
-
   get time(): number {
-    const { times } = this.source;
-    return times === undefined ? this.block.time : times[this.row];
+    return this.times === undefined ? this.block.time : this.times[this.row];
   }
 
   get watermark(): number {
-    const { watermarks } = this.source;
-    return watermarks === undefined ? -Infinity : watermarks[this.row];
+    return this.watermarks === undefined ? -Infinity : this.watermarks[this.row];
   }
 
   get key(): Key {
-    return (this.source.keys as readonly Key[])[this.row];
+    return (this.keys as readonly Key[])[this.row];
   }
 
   emit(record: unknown): void {
-    const count = this.records.length;
+    const count = this.length++;
     if (count === this.parents.length) this.grow();
     this.parents[count] = this.row;
-    this.records.push(record);
+    if (!this.keepsRecords) this.records[count] = record;
   }
 
   emitWithKey(record: unknown, key: Key): void {
     this.emit(record);
-    this.extras.push(key);
+    this.extras[this.length - 1] = key;
     this.stamped = 'keys';
   }
 
   emitWithTime(record: unknown, time: number): void {
     this.emit(record);
-    this.stamps[this.records.length - 1] = time;
+    this.stamps[this.length - 1] = time;
     this.stamped = 'times';
   }
 
   emitWithWatermark(record: unknown, watermark: number): void {
     this.emit(record);
-    this.stamps[this.records.length - 1] = watermark;
+    this.stamps[this.length - 1] = watermark;
     this.stamped = 'watermarks';
   }
 
   /** Emits the `n`-th of the records that the row in hand expands to. */
   emitNth(record: unknown, n: number): void {
     this.emit(record);
-    this.extras.push(n);
+    this.extras[this.length - 1] = n;
   }
 
-  emitResult({ record, time, tie }: Result<unknown>): void {
-    this.emitWithTime(record, time);
-    this.extras.push(tie);
-    this.resultIndexes.push(this.after);
+  emitResults(results: Results): void {
+    this.results.push({ ...results, after: this.after });
+    this.length += results.ties.length;
   }
 
   /** Takes back the last `count` records of `emitNth`. */
   retract(count: number): void {
-    this.records.length -= count;
-    this.extras.length -= count;
+    this.length -= count;
   }
 
   advance(watermark: number): void {
@@ -117,8 +123,8 @@ export class Emitter implements Output<unknown> {
     return positionOf(this.source, this.row, length);
   }
 
-  positionOfResult({ time, tie }: Result<unknown>): Key[] {
-    return [this.after, RESULTS + this.vertex.id, time, tie];
+  positionOfLast({ time, ties }: Results): Key[] {
+    return [this.after, RESULTS + this.vertex.id, time, ties[ties.length - 1]];
   }
 
   takeMarks(): Marks {
@@ -129,60 +135,89 @@ export class Emitter implements Output<unknown> {
   }
 
   takeRows(): Rows {
-    if (this.records.length === 0) return NO_ROWS;
-    const rows = this.vertex.stage.emits === 'results' ? this.resultRows() : this.derivedRows();
-    this.records = [];
-    this.extras = [];
-    this.resultIndexes = [];
+    const { length } = this;
+    if (length === 0) return NO_ROWS;
+    const rows = this.vertex.stage.emits === 'results' ? this.resultRows(length) : this.derivedRows(length);
+    this.length = 0;
     return rows;
   }
 
-  private resultRows(): Rows {
-    const { records } = this;
-    const times = this.stamps.slice(0, records.length);
-    const stage = new Array<number>(records.length).fill(RESULTS + this.vertex.id);
-    const details = [stage, Array.from(times), this.extras];
+  /** Lets go of the batch, which would otherwise outlive the garbage collector's young generation. */
+  end(): void {
+    this.begin(this.block, NO_ROWS);
+  }
+
+  private resultRows(count: number): Rows {
+    const pieces = this.results.splice(0);
+    const index = new Float64Array(count);
+    const times = new Float64Array(count);
+    let start = 0;
+    for (const { after, time, ties } of pieces) {
+      index.fill(after, start, start + ties.length);
+      times.fill(time, start, start + ties.length);
+      start += ties.length;
+    }
+    const join = <T>(columnOf: (piece: Results) => readonly T[]): readonly T[] =>
+      pieces.length === 1 ? columnOf(pieces[0]) : ([] as T[]).concat(...pieces.map(columnOf));
+    const { fields } = pieces[0];
     return {
-      records,
-      index: new Float64Array(this.resultIndexes),
-      details,
+      records: Records.ofColumns(
+        fields,
+        fields.map((_, i) => join((piece) => piece.columns[i])),
+      ),
+      index,
+      details: [
+        filled(count, RESULTS + this.vertex.id),
+        join(({ ties, time }) => filled(ties.length, time)),
+        join((piece) => piece.ties),
+      ],
       times,
       watermarks: undefined,
       keys: undefined,
     };
   }
 
-  private derivedRows(): Rows {
-    const { records, source, parents, stamped } = this;
-    const count = records.length;
+  private takeRecords(count: number, same: boolean): Records {
+    const { source, parents } = this;
+    if (this.keepsRecords) return same ? source.records : source.records.pick(parents, count);
+    const items = this.records.slice(0, count);
+    this.records.fill(undefined, 0, count);
+    return this.vertex.stage.records === 'tuples' ? Records.ofTuples(items) : Records.of(items);
+  }
+
+  private derivedRows(count: number): Rows {
+    const { source, parents, stamped } = this;
     const expands = this.vertex.stage.emits === 'many';
     // With one record out for each record in, the columns are shared as they are.
     const same = !expands && count === source.records.length;
-    const items = (column: readonly Key[]): readonly Key[] =>
+    const items = <T>(column: readonly T[]): readonly T[] =>
       same ? column : pickItems(column, parents, count);
     const numbers = (column: Float64Array): Float64Array =>
       same ? column : pickNumbers(column, parents, count);
 
     const details = source.details.map(items);
-    if (expands) details.push(this.extras);
+    if (expands) details.push(this.extras.slice(0, count));
     // New times make the old watermarks meaningless.
     const oldWatermarks = stamped === 'times' ? undefined : source.watermarks;
     return {
-      records,
+      records: this.takeRecords(count, same),
       index: numbers(source.index),
       details,
       times: stamped === 'times' ? this.stamps.slice(0, count) : source.times && numbers(source.times),
       watermarks:
         stamped === 'watermarks' ? this.stamps.slice(0, count) : oldWatermarks && numbers(oldWatermarks),
-      keys: stamped === 'keys' ? this.extras : source.keys && items(source.keys),
+      keys: stamped === 'keys' ? this.extras.slice(0, count) : source.keys && items(source.keys),
     };
   }
 
   private grow(): void {
-    const { parents, stamps } = this;
-    this.parents = new Int32Array(parents.length * 2);
-    this.parents.set(parents);
-    this.stamps = new Float64Array(stamps.length * 2);
-    this.stamps.set(stamps);
+    const size = this.parents.length * 2;
+    this.parents = copyInto(new Int32Array(size), this.parents);
+    this.stamps = copyInto(new Float64Array(size), this.stamps);
   }
+}
+
+function copyInto<Buffer extends Int32Array | Float64Array>(larger: Buffer, smaller: Buffer): Buffer {
+  larger.set(smaller);
+  return larger;
 }

@@ -1,6 +1,7 @@
 import { MillraceError, messageOf, type SourcePosition, show } from '../../core/errors.js';
 import type { Key } from '../../core/keys.js';
 import { portable, toParcel } from '../../core/parcel.js';
+import { Records } from '../../mailbox/records.js';
 import { BARRIER, type Block, NO_ROWS, type Place, RESULTS, type Rows } from './batch.js';
 import type { DeadLetter, PlacedLetter } from './mail.js';
 import { positionOf } from './positions.js';
@@ -77,7 +78,7 @@ export class Faults {
     while (maker.stage.records === 'same' && maker.inputs.length === 1) maker = maker.inputs[0].from;
     const positionAt = (row: number): SourcePosition | undefined =>
       this.sourcePosition(block, positionOf(rows, row, 2));
-    return crossingError(maker.node.name, rows.records, error, positionAt);
+    return crossingError(maker.node.name, rows.records.items, error, positionAt);
   }
 
   /** The dead letters for the next batch of `flow.deadLetters`. */
@@ -87,7 +88,7 @@ export class Faults {
     this.unsent = [];
     return {
       ...NO_ROWS,
-      records: unsent.map(({ letter }) => letter),
+      records: Records.of(unsent.map(({ letter }) => letter)),
       index: Float64Array.from(unsent, ({ position }) => position[0] as number),
       details: Array.from({ length: this.vertex.depth - 1 }, (_, i) =>
         unsent.map(({ position }) => position[i + 1] ?? null),

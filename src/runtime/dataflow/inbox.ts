@@ -1,11 +1,12 @@
 import { Fifo } from '../../core/fifo.js';
 import { CALLING_THREAD } from '../../core/platform.js';
-import { type Batch, type Block, type Frontier, type Marks, NO_MARKS, NO_ROWS, type Rows } from './batch.js';
+import { type Batch, type Block, NO_ROWS, type Rows } from './batch.js';
 import type { BatchMail, Payload, Post } from './mail.js';
-import { mergeRows, type Part } from './merge-rows.js';
-import { compareFrontiers, coversMark, firstRowBeyond } from './positions.js';
+import { mergeRecords, mergeRows, type Part } from './merge-rows.js';
+import { PendingMarks } from './pending-marks.js';
+import { compareFrontiers, firstRowBeyond } from './positions.js';
 import { decodeRows, sliceRows } from './rows.js';
-import { actorId, type Edge, mailboxLimits, type Topology, type Vertex } from './topology.js';
+import { actorId, type Edge, isPort, mailboxLimits, type Topology, type Vertex } from './topology.js';
 
 interface Lane {
   /** Absent for a source, whose blocks the sequencer limits without credits. */
@@ -18,12 +19,6 @@ interface Lane {
   owedBatches: number;
 }
 
-interface PendingMark {
-  readonly after: number;
-  readonly value: number;
-  readonly input: number;
-}
-
 export interface Delivery extends Batch {
   readonly payload: Payload | undefined;
 }
@@ -33,7 +28,7 @@ export class Inbox {
   /** Batches waiting, in all lanes. */
   size = 0;
   private readonly lanes: Lane[];
-  private pendingMarks: PendingMark[] = [];
+  private readonly marks: PendingMarks;
   private blocksTaken = 0;
   /** The lanes that have a part of the block being taken. */
   private current: Lane[] | undefined;
@@ -44,6 +39,7 @@ export class Inbox {
     thread: number,
     private readonly post: Post,
   ) {
+    this.marks = new PendingMarks(vertex.inputs.length > 1);
     this.lanes = lanesInto(vertex, thread).map(
       (lane): Lane => ({ ...lane, batches: new Fifo(), rows: undefined, taken: 0, owedBatches: 0 }),
     );
@@ -79,8 +75,10 @@ export class Inbox {
       this.blocksTaken++;
     }
     const { inputs, inputDepth } = this.vertex;
-    const rows = mergeRows(parts, block.time, inputs.length > 1 ? inputDepth - 1 : undefined);
-    return { block, rows, marks: this.takeMarks(frontier), frontier, payload };
+    const rows = isPort(this.vertex)
+      ? mergeRecords(parts)
+      : mergeRows(parts, block.time, inputs.length > 1 ? inputDepth - 1 : undefined);
+    return { block, rows, marks: this.marks.take(frontier), frontier, payload };
   }
 
   private lanesOfNextBlock(): Lane[] | undefined {
@@ -104,11 +102,7 @@ export class Inbox {
 
   /** All senders on an edge have the same watermarks, so only the first one's count. */
   private open(lane: Lane, { rows, encoded, marks, input }: BatchMail, isFirstOnEdge: boolean): Rows {
-    if (isFirstOnEdge) {
-      for (let i = 0; i < marks.after.length; i++) {
-        this.pendingMarks.push({ after: marks.after[i], value: marks.values[i], input });
-      }
-    }
+    if (isFirstOnEdge) this.marks.add(marks, input);
     lane.rows = encoded ? decodeRows(encoded) : (rows ?? NO_ROWS);
     return lane.rows;
   }
@@ -124,19 +118,6 @@ export class Inbox {
     lane.owedBatches = 0;
     const sender = { id: actorId(lane.edge.from, lane.thread), thread: lane.thread };
     this.post(sender, { kind: 'credit', vertex: this.vertex.id, input, batches, bytes });
-  }
-
-  private takeMarks(frontier: Frontier): Marks {
-    const pending = this.pendingMarks;
-    if (pending.length === 0) return NO_MARKS;
-    if (this.vertex.inputs.length > 1) pending.sort((a, b) => a.after - b.after || a.input - b.input);
-    const end = frontier.length === 0 ? -1 : pending.findIndex(({ after }) => !coversMark(frontier, after));
-    this.pendingMarks = end < 0 ? [] : pending.splice(end);
-    return {
-      after: pending.map((mark) => mark.after),
-      values: pending.map((mark) => mark.value),
-      inputs: pending.map((mark) => mark.input),
-    };
   }
 }
 

@@ -1,4 +1,6 @@
+import { filled } from '../../core/arrays.js';
 import type { Key } from '../../core/keys.js';
+import { Records } from '../../mailbox/records.js';
 import { NO_ROWS, type Rows } from './batch.js';
 import { comparePositions } from './positions.js';
 
@@ -25,22 +27,46 @@ export function mergeRows(parts: readonly Part[], blockTime: number, detailCount
     const columns = all.map((rows) => rows[name] ?? new Float64Array(rows.records.length).fill(fallback));
     return weaveNumbers(columns, order);
   };
-  const filled = (rows: Rows, value: Key): Key[] => new Array<Key>(rows.records.length).fill(value);
 
   return {
-    records: items((rows) => rows.records),
+    records: weaveRecords(
+      all.map((rows) => rows.records),
+      order,
+    ),
     index: numbers('index', 0) as Float64Array,
     details: Array.from({ length: detailCount ?? all[0].details.length }, (_, column) =>
       items((rows, part) =>
         column + 1 === detailCount
-          ? filled(rows, parts[part].input)
-          : (rows.details[column] ?? filled(rows, null)),
+          ? filled(rows.records.length, parts[part].input)
+          : (rows.details[column] ?? filled(rows.records.length, null)),
       ),
     ),
     times: numbers('times', blockTime),
     watermarks: numbers('watermarks', -Infinity),
     keys: all.every((rows) => rows.keys) ? items((rows) => rows.keys as Key[]) : undefined,
   };
+}
+
+/** The same for a port, which wants only the records, and those only when its reader does. */
+export function mergeRecords(parts: readonly Part[]): Rows {
+  if (parts.length < 2) return parts[0]?.rows ?? NO_ROWS;
+  const all = parts.map((part) => part.rows);
+  return {
+    ...NO_ROWS,
+    records: weaveRecords(
+      all.map((rows) => rows.records),
+      interleave(all),
+    ),
+  };
+}
+
+function weaveRecords(parts: readonly Records[], order: Uint16Array): Records {
+  return Records.later(order.length, () =>
+    weaveItems(
+      parts.map((part) => part.items),
+      order,
+    ),
+  );
 }
 
 /** For each merged row, the part that it comes from. */

@@ -1,6 +1,6 @@
 import type { Key } from '../../core/keys.js';
-import type { Operator, Result } from '../../operators/operator.js';
-import { BARRIER, type Batch, type Block, type Frontier, RESULTS, type Rows } from './batch.js';
+import type { Operator, Results } from '../../operators/operator.js';
+import { BARRIER, type Batch, type Block, type Frontier, type Marks, RESULTS, type Rows } from './batch.js';
 import { Counter } from './counters.js';
 import { Emitter } from './emitter.js';
 import type { Faults } from './faults.js';
@@ -16,8 +16,11 @@ const RETRACTABLE_RESULTS = 4096;
 export class OperatorDriver {
   private readonly out: Emitter;
   private isInBlock = false;
+  /** The next row and the next watermark of the batch in hand. */
+  private row = 0;
+  private mark = 0;
   /** A dead letter that takes the place of a result is put just after this one. */
-  private lastResult: Result<unknown> | undefined;
+  private lastResult: Key[] | undefined;
 
   constructor(
     private readonly operator: Operator<unknown, unknown>,
@@ -44,19 +47,14 @@ export class OperatorDriver {
     // They leave with the first batch, which may be early. The receiver holds them until their turn.
     if (passesMarks) out.passOn(marks);
 
-    let next = 0;
-    for (let mark = 0; !passesMarks && mark < marks.after.length; mark++) {
-      const watermark = marks.values[mark];
-      out.after = marks.after[mark];
-      next = this.feed(rows, next, out.after);
-      out.input = marks.inputs?.[mark] ?? 0;
-      if (operator.onDue && (operator.dueAt?.() ?? -Infinity) <= watermark)
-        yield* this.emitResults(operator.onDue(watermark, out));
-      if (operator.onWatermark) operator.onWatermark(watermark, out);
-      else out.advance(watermark);
+    this.row = 0;
+    this.mark = 0;
+    while (!passesMarks && this.feedUntilDue(rows, marks)) {
+      yield* this.emitResults(operator.onDue?.(marks.values[this.mark], out) ?? []);
+      this.passMark(marks);
     }
     if (operator.expand) yield* this.expand(rows);
-    else this.feed(rows, next, Infinity);
+    else this.feed(rows, Infinity);
     operator.onBatchEnd?.();
 
     this.isInBlock = frontier.length > 0;
@@ -65,7 +63,9 @@ export class OperatorDriver {
       operator.onBlockEnd?.(out);
       if (block.source === BARRIER && operator.onEpochEnd) yield* this.emitResults(operator.onEpochEnd(out));
     }
-    yield this.cut(frontier.slice(0, this.vertex.depth), passesRecords ? rows : undefined);
+    const last = this.cut(frontier.slice(0, this.vertex.depth), passesRecords ? rows : undefined);
+    out.end();
+    yield last;
   }
 
   /** Applies `onError` to a record at `position`. */
@@ -74,11 +74,33 @@ export class OperatorDriver {
     this.counters[Counter.skipped]++;
   }
 
-  /** Gives the operator the rows from `start` whose index is at most `lastIndex`. Returns the next row. */
-  private feed({ records, index }: Rows, start: number, lastIndex: number): number {
+  /** Gives the operator rows and watermarks in turn. True if it stopped at one that makes something due. */
+  private feedUntilDue(rows: Rows, marks: Marks): boolean {
     const { operator, out } = this;
-    if (!operator.onRecord) return start;
-    let row = start;
+    while (this.mark < marks.after.length) {
+      out.after = marks.after[this.mark];
+      this.feed(rows, out.after);
+      if (operator.dueAt && operator.dueAt() <= marks.values[this.mark]) return true;
+      this.passMark(marks);
+    }
+    return false;
+  }
+
+  private passMark({ values, inputs }: Marks): void {
+    const { operator, out } = this;
+    const mark = this.mark++;
+    out.input = inputs ? inputs[mark] : 0;
+    if (operator.onWatermark) operator.onWatermark(values[mark], out);
+    else out.advance(values[mark]);
+  }
+
+  /** Gives the operator the next rows, as long as their index is at most `lastIndex`. */
+  private feed(rows: Rows, lastIndex: number): void {
+    const { operator, out } = this;
+    if (!operator.onRecord) return;
+    const { index } = rows;
+    const records = rows.records.items;
+    let { row } = this;
     for (; row < records.length && index[row] <= lastIndex; row++) {
       out.row = row;
       try {
@@ -88,10 +110,10 @@ export class OperatorDriver {
       }
     }
     out.row = -1;
-    return row;
+    this.row = row;
   }
 
-  private *expand({ records }: Rows): Generator<Batch> {
+  private *expand({ records: { items: records } }: Rows): Generator<Batch> {
     const { operator, out } = this;
     const positionOfNth = (n: number): Key[] => [...out.positionInHand(this.vertex.inputDepth), n];
     for (let row = 0; row < records.length; row++) {
@@ -111,12 +133,12 @@ export class OperatorDriver {
     out.row = -1;
   }
 
-  private *emitResults(results: Iterable<Result<unknown>>): Generator<Batch> {
+  private *emitResults(pieces: Iterable<Results>): Generator<Batch> {
     const { out } = this;
-    for (const result of results) {
-      out.emitResult(result);
-      this.lastResult = result;
-      if (out.length >= this.batchRecords) yield this.cut(out.positionOfResult(result));
+    for (const results of pieces) {
+      out.emitResults(results);
+      this.lastResult = out.positionOfLast(results);
+      if (out.length >= this.batchRecords) yield this.cut(this.lastResult);
     }
     this.lastResult = undefined;
   }
@@ -124,7 +146,7 @@ export class OperatorDriver {
   private positionInHand(): Key[] {
     const { out, vertex, lastResult } = this;
     if (out.row >= 0) return out.positionInHand(vertex.depth);
-    return lastResult ? out.positionOfResult(lastResult) : [out.after, RESULTS + vertex.id];
+    return lastResult ?? [out.after, RESULTS + vertex.id];
   }
 
   private cut(frontier: Frontier, rows: Rows = this.out.takeRows()): Batch {

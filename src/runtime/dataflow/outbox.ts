@@ -24,7 +24,7 @@ export class Outbox {
   private readonly lanes: Lane[][];
 
   constructor(
-    private readonly vertex: Vertex,
+    vertex: Vertex,
     private readonly thread: number,
     private readonly post: Post,
     /** Explains why some of `rows` can't cross threads. */
@@ -90,10 +90,10 @@ export class Outbox {
   private toMail({ block, rows, marks, frontier }: Batch, { edge, to, limits }: Lane): BatchMail {
     const { input } = edge;
     if (rows.records.length === 0) return { kind: 'batch', input, block, marks, frontier, bytes: 0 };
-    const bytes = limits.bytes === Infinity ? 0 : sizeOf(rows.records);
+    const bytes = limits.bytes === Infinity ? 0 : sizeOf(rows.records.items);
     if (to.thread === this.thread) return { kind: 'batch', input, block, rows, marks, frontier, bytes };
     try {
-      const encoded = encodeRows(rows, edge.carries === 'records' && this.vertex.stage.records === 'tuples');
+      const encoded = encodeRows(rows);
       return { kind: 'batch', input, block, encoded, marks, frontier, bytes };
     } catch (error) {
       throw this.explain(rows, error);

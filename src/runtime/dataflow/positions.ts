@@ -29,10 +29,13 @@ export function compareFrontiers(a: Frontier, b: Frontier): number {
 /** The first row from `start` on that lies beyond `frontier`. */
 export function firstRowBeyond(frontier: Frontier, rows: Rows, start: number): number {
   if (frontier.length === 0) return rows.records.length;
-  let row = start;
-  while (row < rows.records.length && compareFrontiers(positionOf(rows, row, frontier.length), frontier) <= 0)
-    row++;
-  return row;
+  let low = start;
+  for (let high = rows.records.length; low < high; ) {
+    const row = (low + high) >>> 1;
+    if (compareFrontiers(positionOf(rows, row, frontier.length), frontier) <= 0) low = row + 1;
+    else high = row;
+  }
+  return low;
 }
 
 /** A watermark comes after everything that has its index. */

@@ -1,24 +1,15 @@
 /** Picking rows out of a batch, and taking them across threads. */
+
+import { pickItems, pickNumbers } from '../../core/arrays.js';
 import type { Key } from '../../core/keys.js';
-import { type Column, decode, encode, encodeTuples } from '../../mailbox/columns.js';
+import { type Column, decode, encode } from '../../mailbox/columns.js';
+import { Records } from '../../mailbox/records.js';
 import type { Rows } from './batch.js';
-
-export function pickItems<T>(items: readonly T[], picks: Int32Array, count: number): T[] {
-  const picked = new Array<T>(count);
-  for (let i = 0; i < count; i++) picked[i] = items[picks[i]];
-  return picked;
-}
-
-export function pickNumbers(numbers: Float64Array, picks: Int32Array, count: number): Float64Array {
-  const picked = new Float64Array(count);
-  for (let i = 0; i < count; i++) picked[i] = numbers[picks[i]];
-  return picked;
-}
 
 /** The rows that the first `count` of `picks` name. */
 export function pickRows(rows: Rows, picks: Int32Array, count: number): Rows {
   return {
-    records: pickItems(rows.records, picks, count),
+    records: rows.records.pick(picks, count),
     index: pickNumbers(rows.index, picks, count),
     details: rows.details.map((column) => pickItems(column, picks, count)),
     times: rows.times && pickNumbers(rows.times, picks, count),
@@ -29,8 +20,9 @@ export function pickRows(rows: Rows, picks: Int32Array, count: number): Rows {
 
 export function sliceRows(rows: Rows, start: number, end: number): Rows {
   if (start === 0 && end === rows.records.length) return rows;
+  const { records } = rows;
   return {
-    records: rows.records.slice(start, end),
+    records: Records.later(end - start, () => records.items.slice(start, end)),
     index: rows.index.slice(start, end),
     details: rows.details.map((column) => column.slice(start, end)),
     times: rows.times?.slice(start, end),
@@ -43,7 +35,14 @@ export function sliceRows(rows: Rows, start: number, end: number): Rows {
 export function sourceRows(records: readonly unknown[], indexes?: readonly number[]): Rows {
   const index = new Float64Array(records.length);
   for (let i = 0; i < index.length; i++) index[i] = indexes ? indexes[i] : i;
-  return { records, index, details: [], times: undefined, watermarks: undefined, keys: undefined };
+  return {
+    records: Records.of(records),
+    index,
+    details: [],
+    times: undefined,
+    watermarks: undefined,
+    keys: undefined,
+  };
 }
 
 export interface EncodedRows extends Pick<Rows, 'index' | 'times' | 'watermarks'> {
@@ -52,14 +51,13 @@ export interface EncodedRows extends Pick<Rows, 'index' | 'times' | 'watermarks'
   readonly keys: Column | undefined;
 }
 
-export function encodeRows(
-  { records, index, details, times, watermarks, keys }: Rows,
-  tuples: boolean,
-): EncodedRows {
+export function encodeRows({ records, index, details, times, watermarks, keys }: Rows): EncodedRows {
+  // The keys of a window's rows are also their ties, and need to be encoded and sent only once.
+  const encoded = new Map(details.map((column) => [column as readonly unknown[], encode(column)]));
   return {
-    records: tuples ? encodeTuples(records) : encode(records),
+    records: records.encode((column) => encoded.get(column) ?? encode(column)),
     index,
-    details: details.map(encode),
+    details: details.map((column) => encoded.get(column) as Column),
     times,
     watermarks,
     keys: keys && encode(keys),
@@ -68,7 +66,7 @@ export function encodeRows(
 
 export function decodeRows({ records, index, details, times, watermarks, keys }: EncodedRows): Rows {
   return {
-    records: decode(records),
+    records: Records.decoded(index.length, records),
     index,
     details: details.map(decode) as Key[][],
     times,

@@ -229,14 +229,16 @@ class StageActor {
   private operatorContext(): OperatorContext {
     const { vertex, argument } = this;
     const { restored, partitionCounts } = argument;
+    const { host } = this.context;
+    let hasWarned = false;
     const firstStage = this.topology.vertices.find(({ node }) => node === vertex.node) as Vertex;
     const partitionsOf = (source: number): number[] => {
       const first = partitionCounts.slice(0, source).reduce((a, b) => a + b, 0);
       return Array.from({ length: partitionCounts[source] }, (_, i) => first + i);
     };
     return {
-      store: <V>(options?: { readonly tuples: boolean }) => {
-        const store = new HeapStore<V>(restored.log, options?.tuples ?? false);
+      store: <V>(width: number) => {
+        const store = new HeapStore<V>(restored.log, width);
         this.store = store;
         return store;
       },
@@ -246,6 +248,12 @@ class StageActor {
       inputCount: vertex.inputs.length,
       partitions: vertex.sources.flatMap(partitionsOf),
       finish: () => this.post(SEQUENCER, { kind: 'finished', vertex: vertex.id }),
+      warn: (code, message) => {
+        if (hasWarned || host.thread !== vertex.threads[0]) return;
+        hasWarned = true;
+        const operator = vertex.node.name;
+        void host.home.warn(new MillraceError(code, `operator "${operator}": ${message}`, { operator }));
+      },
     };
   }
 }

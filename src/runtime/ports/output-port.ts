@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import { MillraceError } from '../../core/errors.js';
 import type { Cancel } from '../../core/platform.js';
 import { Wakeup } from '../../core/promises.js';
+import type { Records } from '../../mailbox/records.js';
 import { pullIterator } from './pull-iterator.js';
 import { SpooledPort } from './spooled-port.js';
 
@@ -42,7 +43,7 @@ export class OutputPort extends SpooledPort {
     return this.spool.releasedRecords > 0;
   }
 
-  override write(records: readonly unknown[]): void {
+  override write(records: Records): void {
     if (!this.isCancelled) super.write(records);
   }
 

@@ -1,5 +1,6 @@
 import type { MillraceError } from '../../core/errors.js';
 import type { Clock, Executor } from '../../core/platform.js';
+import type { Records } from '../../mailbox/records.js';
 import type { Tuning } from '../pace.js';
 
 /** How a job ended. `error` is there if it failed or was aborted. */
@@ -10,7 +11,7 @@ export interface Outcome {
 /** Where records leave a job, on the calling thread. It takes part in every epoch. */
 export interface Port {
   /** Takes records of the open epoch. */
-  write(records: readonly unknown[]): void;
+  write(records: Records): void;
   /** The barrier has arrived, so what has been written belongs to the next commit. */
   prepare(): void;
   commit(epoch: number): void;

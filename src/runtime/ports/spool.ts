@@ -1,10 +1,11 @@
 import { Fifo } from '../../core/fifo.js';
-import { encode, fromBytes, toBytes } from '../../mailbox/columns.js';
+import { fromBytes, toBytes } from '../../mailbox/columns.js';
+import type { Records } from '../../mailbox/records.js';
 import { type Extent, SpillFile } from './spill-file.js';
 
 interface Held {
   readonly length: number;
-  readonly content: readonly unknown[] | Extent;
+  readonly content: Records | Extent;
 }
 
 /**
@@ -24,7 +25,7 @@ export class Spool {
 
   constructor(private readonly maxRecordsInMemory: number) {}
 
-  write(records: readonly unknown[]): void {
+  write(records: Records): void {
     const extent = this.recordsInMemory >= this.maxRecordsInMemory ? this.spill(records) : undefined;
     if (!extent) this.recordsInMemory += records.length;
     this.open.push({ length: records.length, content: extent ?? records });
@@ -62,16 +63,16 @@ export class Spool {
     const held = this.released.shift();
     if (!held) return undefined;
     const { content } = held;
-    const records = 'start' in content ? fromBytes((this.file as SpillFile).read(content))[0] : content;
+    const records = 'start' in content ? fromBytes((this.file as SpillFile).read(content))[0] : content.items;
     this.releasedRecords -= held.length;
     this.forget(held);
     return records;
   }
 
-  private spill(records: readonly unknown[]): Extent | undefined {
+  private spill(records: Records): Extent | undefined {
     let bytes: Uint8Array;
     try {
-      bytes = toBytes([encode(records)]);
+      bytes = toBytes([records.encode()]);
     } catch {
       return undefined; // With no threads, records need not be of a kind that can be copied.
     }

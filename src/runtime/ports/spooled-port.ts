@@ -1,3 +1,4 @@
+import type { Records } from '../../mailbox/records.js';
 import type { Outcome, Port, PortSetup } from './port.js';
 import { Spool } from './spool.js';
 
@@ -17,7 +18,7 @@ export abstract class SpooledPort implements Port {
     return this.spool.openRecords >= this.setup.tuning.outputRecords;
   }
 
-  write(records: readonly unknown[]): void {
+  write(records: Records): void {
     this.spool.write(records);
     if (this.setup.releasesAtOnce) {
       this.prepare();

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { compareKeys, type Key, KeyMap, toKey } from '../../core/keys.js';
 import { Wakeup } from '../../core/promises.js';
+import type { Records } from '../../mailbox/records.js';
 import type { Outcome, Port } from './port.js';
 import { pullIterator } from './pull-iterator.js';
 
@@ -59,8 +60,8 @@ export class ViewPort implements Port {
 
   readonly handle: View<Key, Row> = { ...this.reader(undefined), changes: () => this.follow() };
 
-  write(rows: readonly unknown[]): void {
-    this.open.push(rows as readonly Row[]);
+  write(rows: Records): void {
+    this.open.push(rows.items as readonly Row[]);
   }
 
   prepare(): void {

@@ -1,0 +1,52 @@
+import { compareKeys, hashKey, type Key } from '../core/keys.js';
+
+/** Differs from run to run, so that nobody can choose keys that collide. No result depends on it. */
+const SEED = (Math.random() * 2 ** 32) | 0;
+
+/**
+ * Numbers keys from 0, in the order in which they are added. It does what a `KeyMap` of numbers
+ * would, but it is one typed array: the garbage collector has nothing to trace, and growing it does
+ * not touch the keys.
+ */
+export class KeyIndex {
+  readonly keys: Key[] = [];
+  /** Pairs of a hash and a number plus 1, found by linear probing. At most half of them are in use. */
+  private table: Int32Array;
+  private hash = 0;
+
+  constructor(expectedKeys = 0) {
+    this.table = new Int32Array(4 << Math.ceil(Math.log2(Math.max(2, expectedKeys))));
+  }
+
+  /** The number of `key`, or -1. */
+  find(key: Key): number {
+    const { table, keys } = this;
+    const hash = hashKey(key, SEED);
+    this.hash = hash;
+    const mask = table.length - 2;
+    for (let at = (hash << 1) & mask; table[at + 1] !== 0; at = (at + 2) & mask) {
+      if (table[at] === hash && compareKeys(keys[table[at + 1] - 1], key) === 0) return table[at + 1] - 1;
+    }
+    return -1;
+  }
+
+  /** Adds the key that the last call of `find` did not find. */
+  add(key: Key): void {
+    if (this.keys.length * 4 >= this.table.length) this.grow();
+    place(this.table, this.hash, this.keys.push(key));
+  }
+
+  private grow(): void {
+    const old = this.table;
+    this.table = new Int32Array(old.length * 2);
+    for (let at = 0; at < old.length; at += 2) if (old[at + 1] !== 0) place(this.table, old[at], old[at + 1]);
+  }
+}
+
+function place(table: Int32Array, hash: number, value: number): void {
+  const mask = table.length - 2;
+  let at = (hash << 1) & mask;
+  while (table[at + 1] !== 0) at = (at + 2) & mask;
+  table[at] = hash;
+  table[at + 1] = value;
+}
