@@ -39,6 +39,10 @@ export function registeredName(prototype: object): string | undefined {
   return registry.names.get(prototype);
 }
 
+export function isRegistered(name: string): boolean {
+  return registry.prototypes.has(name);
+}
+
 export function registeredPrototype(name: string): object {
   const prototype = registry.prototypes.get(name);
   if (prototype) return prototype;

@@ -4,7 +4,7 @@
  * clone keeps those pointers, so packing copies nothing.
  */
 import { types } from 'node:util';
-import { registeredName, registeredPrototype } from './classes.js';
+import { isRegistered, registeredName, registeredPrototype } from './classes.js';
 import { MillraceError, show } from './errors.js';
 
 type Note =
@@ -52,6 +52,19 @@ export function fromParcel<T>({ value, notes = [] }: Parcel<T>): T {
   return value;
 }
 
+/** The same for what must arrive, such as an error: instances of classes unknown here stay plain objects. */
+export function salvage<T>({ value, notes = [] }: Parcel<T>): T {
+  return fromParcel({
+    value,
+    notes: notes.filter((note) => note.kind !== 'instance' || isRegistered(note.name)),
+  });
+}
+
+/** True if `fromParcel` would throw on a thread that has not registered the same classes. */
+export function namesClasses({ notes = [] }: Parcel): boolean {
+  return notes.some((note) => note.kind === 'instance');
+}
+
 export function isPrimitive(value: unknown): boolean {
   const type = typeof value;
   return type === 'object' ? value === null : type !== 'function' && type !== 'symbol';
@@ -87,8 +100,11 @@ class Inspector {
           this.visitField(isPrimitive(key) ? String(key) : '(value)', item);
         }
       } else if (types.isSet(value)) for (const item of value) this.visitField('(item)', item);
-      else if (Array.isArray(value)) value.forEach((item, i) => this.visitField(i, item));
-      else if (!ArrayBuffer.isView(value)) {
+      else if (Array.isArray(value)) {
+        value.forEach((item, i) => {
+          this.visitField(i, item);
+        });
+      } else if (!ArrayBuffer.isView(value)) {
         for (const [field, item] of Object.entries(value)) this.visitField(field, item);
       }
     }
@@ -144,7 +160,7 @@ const errorPrototypes = new Map<string, object>(
 function mendError({ object, className, registered, fields }: ErrorNote): void {
   // An unregistered subclass gets a stand-in of the same name, so that it prints as it did.
   const prototype =
-    registered === undefined
+    registered === undefined || !isRegistered(registered)
       ? (errorPrototypes.get(className) ??
         Object.defineProperty(class extends Error {}, 'name', { value: className }).prototype)
       : registeredPrototype(registered);
@@ -160,7 +176,8 @@ function mendError({ object, className, registered, fields }: ErrorNote): void {
  */
 export function portable(value: unknown, depth = 4): unknown {
   try {
-    toParcel(value);
+    // Only a real clone finds everything: a detached buffer, say, or a function on an array.
+    if (!isPrimitive(value)) structuredClone(toParcel(value));
     return value;
   } catch {
     if (depth === 0 || typeof value !== 'object' || value === null) return show(value);
@@ -169,14 +186,24 @@ export function portable(value: unknown, depth = 4): unknown {
     if (!isError && Object.getPrototypeOf(value) !== Object.prototype) return show(value);
 
     const copy: object = isError ? Object.setPrototypeOf(new Error(), Object.getPrototypeOf(value)) : {};
-    for (const name of Object.getOwnPropertyNames(value)) {
+    // An error may inherit these as getters, which would not work on a copy.
+    const inherited = isError ? ['name', 'message', 'code'].filter((name) => name in value) : [];
+    for (const name of new Set([...inherited, ...Object.getOwnPropertyNames(value)])) {
       Object.defineProperty(copy, name, {
-        value: portable(Reflect.get(value, name), depth - 1),
+        value: portable(readField(value, name), depth - 1),
         enumerable: Object.prototype.propertyIsEnumerable.call(value, name),
         writable: true,
         configurable: true,
       });
     }
     return copy;
+  }
+}
+
+function readField(object: object, name: string): unknown {
+  try {
+    return Reflect.get(object, name);
+  } catch {
+    return '[a getter that throws]';
   }
 }

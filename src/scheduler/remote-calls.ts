@@ -1,10 +1,13 @@
 /** Control calls between the calling thread and a worker, over comlink. Records never go this way. */
 import type { MessagePort } from 'node:worker_threads';
 import { type Endpoint, expose, wrap } from 'comlink';
-import { fromParcel, type Parcel, portable, toParcel } from '../core/parcel.js';
+import { fromParcel, type Parcel, portable, salvage, toParcel } from '../core/parcel.js';
 
 type Outcome = Parcel<{ readonly failed: boolean; readonly value: unknown }>;
 type Dispatch = (method: string, args: Parcel<unknown[]>) => Promise<Outcome>;
+
+/** These carry the argument of an `init`, which must arrive whole. The others carry news, which must arrive. */
+const EXACT_CALLS = new Set(['spawn', 'start']);
 
 /** Node's MessagePort is an EventTarget, as comlink expects, although its types don't say so. */
 function endpoint(port: MessagePort): Endpoint {
@@ -15,7 +18,8 @@ function endpoint(port: MessagePort): Endpoint {
 export function serve(target: object, port: MessagePort): void {
   const dispatch: Dispatch = async (method, args) => {
     try {
-      const value: unknown = await Reflect.apply(Reflect.get(target, method), target, fromParcel(args));
+      const values = EXACT_CALLS.has(method) ? fromParcel(args) : salvage(args);
+      const value: unknown = await Reflect.apply(Reflect.get(target, method), target, values);
       return toParcel({ failed: false, value });
     } catch (error) {
       return toParcel({ failed: true, value: portable(error) });
@@ -39,7 +43,7 @@ export function remote<Target extends object>(port: MessagePort, lost?: AbortSig
       pending.add(reject);
       answer
         .then((outcome) => {
-          const { failed, value } = fromParcel(outcome);
+          const { failed, value } = salvage(outcome);
           (failed ? reject : resolve)(value);
         })
         .catch(reject)
