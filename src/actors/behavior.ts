@@ -42,12 +42,19 @@ export interface CellSpec {
   readonly stopTimeoutMs: number;
 }
 
+/** True for the runtime's own actors, whose troubles their job reports in its own terms. */
+export function isBuiltIn(spec: CellSpec): boolean {
+  return typeof spec.behavior === 'string';
+}
+
 /** What a supervisor may ask of the thread that holds an actor. */
 export interface HostControl {
   /** Makes the mailbox, which lasts until `remove`. */
   create(spec: CellSpec): Promise<void>;
   /** Runs `init`. `life` counts the starts of this actor. */
   start(id: string, argument: unknown, life: number): Promise<void>;
+  /** If `init` is still running, aborts its signal, and fails `start` unless it then ends in time. */
+  interrupt(id: string): Promise<void>;
   /** The actor takes no further message. */
   suspend(id: string): Promise<void>;
   /** Ends the current life: waits for the running handler, and runs `stop`. */
@@ -56,6 +63,8 @@ export interface HostControl {
   /** Delivers a message that passes a full mailbox, unless that life is over. */
   notify(id: string, life: number, type: string, message: unknown): Promise<void>;
   stats(id: string): Promise<Omit<ActorStats, 'restarts'>>;
+  /** Once all actors have stopped: resolves when every letter from this thread is accounted for. */
+  drain(): Promise<void>;
   /** Gives up all that was in flight to or from a thread that has died. */
   disconnect(thread: number): Promise<void>;
 }

@@ -1,11 +1,13 @@
 import { MillraceError, messageOf } from '../core/errors.js';
 import { Fifo } from '../core/fifo.js';
 import { settlesWithin } from '../core/platform.js';
-import { isPromise } from '../core/promises.js';
-import type { Behavior, CellSpec, Letter } from './behavior.js';
+import { type Deferred, deferred, isPromise, Wakeup } from '../core/promises.js';
+import { type Behavior, type CellSpec, isBuiltIn, type Letter } from './behavior.js';
 import { ActorContext } from './context.js';
 import type { Host } from './host.js';
-import { Mailbox } from './mailbox.js';
+import { isCausedByStop, lateFailure } from './late-failure.js';
+import { Mailbox, STALL_MS } from './mailbox.js';
+import { stoppedError } from './ref.js';
 
 /** What a restart throws away. */
 interface Life {
@@ -13,6 +15,8 @@ interface Life {
   /** Timers and watches, which pass a full mailbox. */
   readonly notices: Fifo<{ readonly letter: Letter; readonly isCancelled?: () => boolean }>;
   state: unknown;
+  /** Settles with `init`, or when a stop has given up waiting for it. */
+  readonly starting: Deferred<void>;
   started: boolean;
   /** Set once it takes no more messages. Resolves when its supervisor has heard why. */
   ended: Promise<void> | undefined;
@@ -27,6 +31,8 @@ export class Cell {
   processed = 0;
   private life: Life | undefined;
   private scheduled = false;
+  private isAbandoned = false;
+  private readonly abandoned = new Wakeup();
 
   constructor(
     readonly host: Host,
@@ -41,15 +47,34 @@ export class Cell {
       context: new ActorContext(this, count),
       notices: new Fifo(),
       state: undefined,
+      starting: deferred(),
       started: false,
       ended: undefined,
       letter: undefined,
       pending: undefined,
     };
     this.life = life;
-    life.state = await this.behavior.init?.(argument as never, life.context);
-    life.started = true;
-    this.wake();
+    const cancelWatchdog = this.host.clock.after(STALL_MS, () => this.warnOfSlowInit(), 'watchdog');
+    this.init(life, argument).then(life.starting.resolve, life.starting.reject);
+    await life.starting.promise.finally(cancelWatchdog);
+  }
+
+  async interrupt(): Promise<void> {
+    const { life } = this;
+    if (!life || life.started) return;
+    this.suspend();
+    life.context.end();
+    await this.finish('init()', Promise.allSettled([life.starting.promise]));
+    life.starting.reject(stoppedError(this.spec.name));
+  }
+
+  /** The system's stop has run out of time: ends the timers and the waits that would outlive it. */
+  abandon(): void {
+    this.suspend();
+    this.life?.context.end();
+    this.mailbox.close();
+    this.isAbandoned = true;
+    this.abandoned.notify();
   }
 
   suspend(): void {
@@ -105,11 +130,26 @@ export class Cell {
     if (life?.context === context) life.ended ??= this.host.home.exited(this.spec.id, context.life, failure);
   }
 
+  private async init(life: Life, argument: unknown): Promise<void> {
+    life.state = await this.behavior.init?.(argument as never, life.context);
+    life.started = true;
+    this.wake();
+  }
+
+  private warnOfSlowInit(): void {
+    if (isBuiltIn(this.spec)) return;
+    const message = `actor "${this.spec.name}" has been in init() for ${STALL_MS / 1000}s, and its supervisor can do nothing else meanwhile`;
+    void this.host.home.warn(new MillraceError('STALLED', message));
+  }
+
   private readonly turn = (): void => {
     this.scheduled = false;
     const { life } = this;
     while (life?.started && !life.ended && !life.pending && this.handleNext(life)) {
-      if (this.host.executor.turnIsOver()) return this.wake();
+      if (this.host.executor.turnIsOver()) {
+        this.wake();
+        return;
+      }
     }
   };
 
@@ -158,8 +198,14 @@ export class Cell {
   }
 
   private crash(life: Life, error: unknown): void {
-    const reply = life.letter?.reply;
+    const { letter } = life;
+    const reply = letter?.reply;
     life.letter = undefined;
+    // With no asker and no restart to follow, nobody else would hear of this.
+    if (life.ended && letter && !reply && !isBuiltIn(this.spec)) {
+      if (isCausedByStop(error)) this.mailbox.bury(letter, 'stopped');
+      else void this.host.home.warn(lateFailure(this.spec.name, error));
+    }
     this.exit(life.context, { error });
     // The asker hears last, so that its next message can't reach a sibling that is about to restart.
     void life.ended?.then(() => reply?.(true, error));
@@ -174,7 +220,8 @@ export class Cell {
         new MillraceError('ACTOR_STOPPED', `actor "${name}": ${what} threw: ${messageOf(cause)}`, { cause }),
       ),
     );
-    if (await settlesWithin(clock, stopTimeoutMs, reported)) return;
+    if (this.isAbandoned) return;
+    if (await settlesWithin(clock, stopTimeoutMs, Promise.race([reported, this.abandoned.wait()]))) return;
     const message = `actor "${name}" was stopped after ${what} had not ended within ${stopTimeoutMs}ms (stopTimeout)`;
     await home.warn(new MillraceError('TIMEOUT', message));
   }

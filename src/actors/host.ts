@@ -1,6 +1,5 @@
 import { MillraceError } from '../core/errors.js';
 import type { Clock, Executor, Port } from '../core/platform.js';
-import { RESOLVED } from '../core/promises.js';
 import { Asks } from './asks.js';
 import type {
   Address,
@@ -39,6 +38,8 @@ export class Host implements HostControl {
   private readonly cells = new Map<string, Cell>();
   private readonly links: Link[] = [];
   private deadLetters: DeadMessage[] = [];
+  private lastReport: Promise<void> | undefined;
+  private isDraining = false;
 
   constructor(readonly setup: HostSetup) {
     this.system = setup.system;
@@ -55,11 +56,16 @@ export class Host implements HostControl {
 
   /** Sends a letter. Resolves once its mailbox has reserved room. */
   send(to: Address & { readonly name: string }, letter: Letter): Promise<void> {
-    if (to.thread !== this.thread) return this.link(to.thread).send(to, letter);
+    if (to.thread !== this.thread && !this.isDraining) return this.link(to.thread).send(to, letter);
     const cell = this.cells.get(to.id);
     if (cell) return cell.mailbox.put(letter);
     this.bury(to.name, letter, 'stopped');
-    return RESOLVED;
+    return this.nextTurn();
+  }
+
+  /** A sender whose letter is not queued waits for this, or a loop of sends would starve its thread. */
+  nextTurn(): Promise<void> {
+    return new Promise((resolve) => this.executor.schedule(resolve));
   }
 
   /** Sends control mail, which needs no room. It is lost if the actor is not running. */
@@ -82,6 +88,16 @@ export class Host implements HostControl {
     this.link(thread).connect(port);
   }
 
+  async drain(): Promise<void> {
+    this.isDraining = true;
+    await Promise.all(this.links.map((link) => link.drain()));
+  }
+
+  /** Cuts off the actors that a stop has had no time for. */
+  abandon(): void {
+    for (const cell of this.cells.values()) cell.abandon();
+  }
+
   async close(): Promise<void> {
     for (const link of this.links) link?.close();
     this.asks.rejectAll(stoppedError);
@@ -94,6 +110,10 @@ export class Host implements HostControl {
 
   async start(id: string, argument: unknown, life: number): Promise<void> {
     await this.existing(id).start(argument, life);
+  }
+
+  async interrupt(id: string): Promise<void> {
+    await this.cells.get(id)?.interrupt();
   }
 
   async suspend(id: string): Promise<void> {
@@ -141,6 +161,8 @@ export class Host implements HostControl {
   private async reportDeadLetters(): Promise<void> {
     const { deadLetters } = this;
     this.deadLetters = [];
-    if (deadLetters.length > 0) await this.home.deadLetters(deadLetters);
+    if (deadLetters.length > 0) this.lastReport = this.home.deadLetters(deadLetters);
+    // Reports arrive in order, so after the last one the thread may end.
+    await this.lastReport;
   }
 }

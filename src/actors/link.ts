@@ -1,10 +1,12 @@
 import { MillraceError, messageOf } from '../core/errors.js';
-import { fromParcel, type Parcel, portable, toParcel } from '../core/parcel.js';
+import { fromParcel, type Parcel, portable, salvage, toParcel } from '../core/parcel.js';
 import type { Port } from '../core/platform.js';
+import { Wakeup } from '../core/promises.js';
 import type { Lease } from '../mailbox/bounded-queue.js';
 import { type Column, decode, encode } from '../mailbox/columns.js';
 import type { Address, Letter } from './behavior.js';
 import type { Host } from './host.js';
+import { type PackedMessages, pack, packCarefully, Spoiled, unpack } from './packed-messages.js';
 import { RemoteMailbox } from './remote-mailbox.js';
 
 interface LettersFrame {
@@ -12,7 +14,7 @@ interface LettersFrame {
   readonly to: string;
   readonly name: string;
   readonly types: Column;
-  readonly messages: Column;
+  readonly messages: PackedMessages;
   /** For each letter, the number under which its reply is expected, or 0. */
   readonly asks: Column;
   readonly unpaid: boolean;
@@ -22,7 +24,21 @@ type Frame =
   | LettersFrame
   | { readonly kind: 'lease'; readonly of: string; readonly lease: Lease; readonly refusal: Parcel }
   | { readonly kind: 'reply'; readonly ask: number; readonly failed: boolean; readonly value: Parcel }
-  | { readonly kind: 'control'; readonly to: string; readonly mail: unknown };
+  | { readonly kind: 'control'; readonly to: string; readonly mail: unknown }
+  | { readonly kind: 'ping' | 'pong' };
+
+/** Letters that are about to leave, with their messages not yet packed. */
+type Batch = Omit<LettersFrame, 'messages'> & { readonly messages: readonly unknown[] };
+
+/** An actor that has stopped needs no room, and its dead letters should not cost a round trip each. */
+const LEASE_OF_STOPPED: Lease = { count: 1024, bytes: Infinity };
+
+function cannotCross(actor: string, type: string, problem: string): MillraceError {
+  return new MillraceError(
+    'NOT_CLONEABLE',
+    `the message "${type}" to actor "${actor}" can't cross threads: ${problem}`,
+  );
+}
 
 /** All traffic between this thread and one other. It leaves in one message when this thread goes idle. */
 export class Link {
@@ -33,6 +49,8 @@ export class Link {
   private readonly mailboxes = new Map<string, RemoteMailbox>();
   private readonly replies = new Map<number, NonNullable<Letter['reply']>>();
   private askCount = 0;
+  private hasSentLetters = false;
+  private readonly drained = new Wakeup();
 
   constructor(
     private readonly host: Host,
@@ -58,19 +76,24 @@ export class Link {
     this.replies.clear();
   }
 
+  /** All actors have stopped. Resolves once the peer has seen the letters that are on their way to it. */
+  async drain(): Promise<void> {
+    this.buryUnsent();
+    if (!this.port || !this.hasSentLetters) return;
+    this.push({ kind: 'ping' });
+    await this.drained.wait();
+  }
+
   close(): void {
     this.closePort();
-    for (const mailbox of this.mailboxes.values()) {
-      for (const letter of mailbox.close()) this.host.bury(mailbox.name, letter, 'stopped');
-    }
+    this.buryUnsent();
   }
 
   send(to: Address & { readonly name: string }, letter: Letter): Promise<void> {
     try {
       toParcel(letter.message);
     } catch (error) {
-      const message = `the message "${letter.type}" to actor "${to.name}" can't cross threads: ${messageOf(error)}`;
-      return Promise.reject(new MillraceError('NOT_CLONEABLE', message));
+      return Promise.reject(cannotCross(to.name, letter.type, messageOf(error)));
     }
     let mailbox = this.mailboxes.get(to.id);
     if (!mailbox) {
@@ -86,7 +109,14 @@ export class Link {
     this.push({ kind: 'control', to, mail });
   }
 
+  private buryUnsent(): void {
+    for (const mailbox of this.mailboxes.values()) {
+      for (const letter of mailbox.close()) this.host.bury(mailbox.name, letter, 'stopped');
+    }
+  }
+
   private closePort(): void {
+    this.drained.notify();
     this.port?.close();
     this.port = undefined;
     this.frames = [];
@@ -106,28 +136,44 @@ export class Link {
 
   readonly flush = (): void => {
     this.flushIsDue = false;
-    if (!this.port) return;
+    const { port, frames, transfer } = this;
+    if (!port) return;
+    const batches = this.takeBatches();
+    if (frames.length + batches.length === 0) return;
+    this.frames = [];
+    this.transfer = [];
+    const post = (packer: typeof pack): void => {
+      const letters = batches.map((batch) => ({ ...batch, messages: packer(batch.messages) }));
+      port.post(frames.concat(letters), transfer);
+    };
+    try {
+      post(pack);
+    } catch {
+      // A message has changed since `send` checked it, or holds something that only a real clone refuses.
+      post(packCarefully);
+    }
+  };
+
+  private takeBatches(): Batch[] {
+    const batches: Batch[] = [];
     for (const [to, mailbox] of this.mailboxes) {
       const due = mailbox.flush();
       if (mailbox.isIdle) this.mailboxes.delete(to);
       if (!due) continue;
       const { letters, unpaid } = due;
-      this.frames.push({
+      this.hasSentLetters = true;
+      batches.push({
         kind: 'letters',
         to,
         name: mailbox.name,
         types: encode(letters.map((letter) => letter.type)),
-        messages: encode(letters.map((letter) => letter.message)),
+        messages: letters.map((letter) => letter.message),
         asks: encode(letters.map((letter) => this.expectReply(letter))),
         unpaid,
       });
     }
-    const { frames, transfer } = this;
-    if (frames.length === 0) return;
-    this.frames = [];
-    this.transfer = [];
-    this.port.post(frames, transfer);
-  };
+    return batches;
+  }
 
   private expectReply({ reply }: Letter): number {
     if (!reply) return 0;
@@ -143,6 +189,12 @@ export class Link {
       case 'letters':
         this.receiveLetters(frame, port);
         break;
+      case 'ping':
+        this.push({ kind: 'pong' });
+        break;
+      case 'pong':
+        this.drained.notify();
+        break;
       case 'lease':
         this.mailboxes.get(frame.of)?.granted(frame.lease, fromParcel(frame.refusal));
         this.flushSoon();
@@ -151,7 +203,7 @@ export class Link {
         const reply = this.replies.get(frame.ask);
         this.replies.delete(frame.ask);
         try {
-          reply?.(frame.failed, fromParcel(frame.value));
+          reply?.(frame.failed, frame.failed ? salvage(frame.value) : fromParcel(frame.value));
         } catch (error) {
           reply?.(true, error);
         }
@@ -160,23 +212,38 @@ export class Link {
   }
 
   private receiveLetters({ to, name, types, messages, asks, unpaid }: LettersFrame, port: Port): void {
-    const bodies = decode(messages);
+    const bodies = unpack(messages);
     const numbers = decode(asks) as number[];
     const letters = (decode(types) as string[]).map(
       (type, i): Letter => ({ type, message: bodies[i], reply: this.replier(name, numbers[i], port) }),
     );
     const last = unpaid ? letters.pop() : undefined;
+    const whole =
+      messages.kind === 'singles' ? letters.filter((letter) => this.accept(name, letter)) : letters;
     const mailbox = this.host.cell(to)?.mailbox;
-    if (mailbox) mailbox.settle(this.peer, letters);
-    else for (const letter of letters) this.host.bury(name, letter, 'stopped');
+    if (mailbox) mailbox.settle(this.peer, whole);
+    else for (const letter of whole) this.host.bury(name, letter, 'stopped');
     if (!last) return;
 
     const answer = (refusal?: unknown): void => {
       if (this.port !== port) return;
-      const lease = this.host.cell(to)?.mailbox.lease(this.peer) ?? { count: 0, bytes: 0 };
+      const lease = this.host.cell(to)?.mailbox.lease(this.peer) ?? LEASE_OF_STOPPED;
       this.push({ kind: 'lease', of: to, lease, refusal: toParcel(refusal) });
     };
-    this.host.send({ id: to, thread: this.host.thread, name }, last).then(answer, answer);
+    if (!this.accept(name, last)) answer();
+    else this.host.send({ id: to, thread: this.host.thread, name }, last).then(answer, answer);
+  }
+
+  /** False for a letter whose message did not arrive whole, after saying so to whoever can hear it. */
+  private accept(actor: string, { type, message, reply }: Letter): boolean {
+    if (!(message instanceof Spoiled)) return true;
+    const error = cannotCross(actor, type, message.problem);
+    if (reply) reply(true, error);
+    else {
+      void this.host.home.warn(error);
+      this.host.bury(actor, { type, message: message.remains }, 'rejected');
+    }
+    return false;
   }
 
   private replier(name: string, ask: number, port: Port): Letter['reply'] {

@@ -6,7 +6,8 @@ import { sizeOf } from '../mailbox/size.js';
 import type { CellSpec, DeadMessage, Letter } from './behavior.js';
 import type { Host } from './host.js';
 
-const STALL_MS = 10_000;
+/** How long a wait may last before a warning names it. */
+export const STALL_MS = 10_000;
 /** A sender whose letters are dropped never waits, so now and then it is made to give others a turn. */
 const DROPS_BETWEEN_TURNS = 1024;
 
@@ -15,6 +16,7 @@ export class Mailbox {
   readonly queue: BoundedQueue<Letter>;
   private readonly leases = new Map<number, Lease>();
   private taken = 0;
+  private droppedAtLastTurn = 0;
   private cancelWatchdog: Cancel | undefined;
 
   constructor(
@@ -31,16 +33,15 @@ export class Mailbox {
   /** Resolves once `letter` is in the queue or dropped. */
   put(letter: Letter): Promise<void> {
     const { queue } = this;
-    const { dropped } = queue;
     if (queue.tryPush(letter)) {
       this.wake();
-      if (queue.dropped === dropped || queue.dropped % DROPS_BETWEEN_TURNS !== 0) return RESOLVED;
-      return new Promise((resolve) => this.host.executor.schedule(resolve));
+      if (queue.dropped - this.droppedAtLastTurn < DROPS_BETWEEN_TURNS) return RESOLVED;
+      this.droppedAtLastTurn = queue.dropped;
+      return this.host.nextTurn();
     }
     if (queue.limits.overflow === 'fail') {
-      return Promise.reject(
-        new MillraceError('MAILBOX_FULL', `the mailbox of actor "${this.spec.name}" is full`),
-      );
+      const error = new MillraceError('MAILBOX_FULL', `the mailbox of actor "${this.spec.name}" is full`);
+      return this.host.nextTurn().then(() => Promise.reject(error));
     }
     this.watchForStall();
     return new Promise((resolve) => queue.wait(letter, resolve));
@@ -83,7 +84,10 @@ export class Mailbox {
     const check = (): void => {
       this.cancelWatchdog = undefined;
       if (this.queue.waiting === 0) return;
-      if (this.taken !== taken) return this.watchForStall();
+      if (this.taken !== taken) {
+        this.watchForStall();
+        return;
+      }
       const message = `actor "${this.spec.name}" has taken nothing from its full mailbox for ${STALL_MS / 1000}s, and senders are waiting`;
       void this.host.home.warn(new MillraceError('STALLED', message));
     };

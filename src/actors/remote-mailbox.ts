@@ -77,7 +77,7 @@ export class RemoteMailbox {
     return unsent;
   }
 
-  /** The system has stopped. Gives all letters that had not left. */
+  /** The actor has stopped, as has the system. Gives all letters that had not left. */
   close(): Letter[] {
     const unsent = this.reset();
     for (const { letter, admitted } of this.waiting.drain()) {

@@ -1,6 +1,14 @@
 import { nanoid } from 'nanoid';
-import type { Address, Behavior, BehaviorId, DeadMessage, Home } from '../actors/behavior.js';
+import {
+  type Address,
+  type Behavior,
+  type BehaviorId,
+  type DeadMessage,
+  type Home,
+  isBuiltIn,
+} from '../actors/behavior.js';
 import { Host } from '../actors/host.js';
+import { isCausedByStop, lateFailure } from '../actors/late-failure.js';
 import { ActorRef, hosts, stoppedError } from '../actors/ref.js';
 import type { ActorStats, SpawnOptions } from '../actors/types.js';
 import { aDuration, toMs } from '../core/duration.js';
@@ -27,10 +35,18 @@ export interface SystemSetup {
   onDeadLetter(message: DeadMessage): void;
   onWarning(warning: MillraceError): void;
   onThreadDeath?(error: MillraceError, actors: readonly string[]): void;
+  /** A stop has run out of time, and these actors are cut off. */
+  onCutOff?(actors: readonly string[]): void;
 }
 
 type TreeSetup = Omit<SupervisorSetup, 'clock' | 'onRestart'>;
 type NamedAddress = Address & { readonly name: string };
+
+interface Watch {
+  /** False once the life that asked for it has ended. */
+  isWanted(): boolean;
+  notify(failure: Failure | undefined): void;
+}
 
 export const aRestartPolicy: Rule = oneOf('permanent', 'transient', 'temporary');
 export const DEFAULT_BUDGET = { maxRestarts: 3, withinMs: 5000, minBackoffMs: 0, maxBackoffMs: 0 } as const;
@@ -43,7 +59,7 @@ export class ActorSystem implements Home {
   readonly root: Supervisor;
   private readonly pool: ThreadPool;
   private readonly actors = new Map<string, SupervisedActor>();
-  private readonly watchers = new Map<string, ((failure: Failure | undefined) => void)[]>();
+  private readonly watchers = new Map<string, Watch[]>();
   private readonly load: number[];
   private stopping: Promise<void> | undefined;
 
@@ -75,7 +91,12 @@ export class ActorSystem implements Home {
 
   /** A supervisor that is not yet anyone's child. */
   supervisor(setup: TreeSetup): Supervisor {
-    return new Supervisor({ ...setup, clock: this.host.clock, onRestart: this.setup.onRestart });
+    return new Supervisor({
+      ...setup,
+      clock: this.host.clock,
+      onRestart: this.setup.onRestart,
+      onLateFailure: (child, error) => this.failedLate(child, error),
+    });
   }
 
   /** An actor that is not yet started. `supervisor.add` does that. */
@@ -116,8 +137,12 @@ export class ActorSystem implements Home {
   /** Stops all actors in order, and then the threads. What has not stopped within the timeout is cut off. */
   shutDown(timeoutMs: number): Promise<void> {
     this.stopping ??= (async () => {
-      const disposed = this.root.dispose(undefined);
+      const disposed = this.root.dispose(undefined).then(() => this.pool.drain());
       const inTime = await settlesWithin(this.host.clock, timeoutMs, disposed);
+      if (!inTime) {
+        this.setup.onCutOff?.(Array.from(this.actors.values(), (actor) => actor.name));
+        this.host.abandon();
+      }
       await this.pool.close(new MillraceError('ACTOR_STOPPED', 'the system has stopped'), inTime);
       hosts.delete(this.id);
       await this.host.close();
@@ -132,10 +157,10 @@ export class ActorSystem implements Home {
 
   async exited(id: string, life: number, failure: Failure | undefined): Promise<void> {
     const actor = this.living(id, life);
-    if (!actor) return;
+    if (!actor) return failure && this.failedLate(this.actors.get(id), failure.error);
     if (failure && actor.restart === 'temporary') {
       const message = `the temporary actor "${actor.name}" failed and stays stopped: ${messageOf(failure.error)}`;
-      if (!this.watchers.has(id))
+      if (this.watchesOn(id).length === 0)
         await this.warn(new MillraceError('ACTOR_STOPPED', message, { cause: failure.error }));
     }
     await actor.setup.supervisor.exited([actor], failure);
@@ -171,8 +196,9 @@ export class ActorSystem implements Home {
         .then((control) => control.notify(watcherId, life, type, message))
         .catch(() => {});
     };
+    const isWanted = (): boolean => this.living(watcherId, life) !== undefined;
     if (!this.actors.has(target.id)) notify(undefined);
-    else this.watchers.set(target.id, [...(this.watchers.get(target.id) ?? []), notify]);
+    else this.watchers.set(target.id, [...this.watchesOn(target.id), { isWanted, notify }]);
   }
 
   async stats(id: string, name: string): Promise<ActorStats> {
@@ -203,6 +229,17 @@ export class ActorSystem implements Home {
     return supervisor;
   }
 
+  private failedLate(child: Child | undefined, error: unknown): void {
+    if (!(child instanceof SupervisedActor) || isBuiltIn(child.setup.spec) || isCausedByStop(error)) return;
+    // A dead thread has a warning of its own.
+    if (error instanceof MillraceError && error.code === 'THREAD_DIED') return;
+    this.setup.onWarning(lateFailure(child.name, error));
+  }
+
+  private watchesOn(id: string): Watch[] {
+    return this.watchers.get(id)?.filter((watch) => watch.isWanted()) ?? [];
+  }
+
   private living(id: string, life: number): SupervisedActor | undefined {
     const actor = this.actors.get(id);
     return actor?.isRunning && actor.life === life ? actor : undefined;
@@ -221,18 +258,22 @@ export class ActorSystem implements Home {
     const { id, thread } = actor.address;
     this.actors.delete(id);
     this.load[thread]--;
-    for (const notify of this.watchers.get(id) ?? []) notify(failure);
+    for (const { notify } of this.watchesOn(id)) notify(failure);
     this.watchers.delete(id);
     // Its ref lives on, and only a running thread can answer that the actor has stopped.
     if (!this.stopping) this.pool.control(thread).catch(() => {});
   }
 
   private threadDied(thread: number, error: MillraceError): void {
-    const victims = this.actorsOn(thread).filter((actor) => actor.isRunning);
+    const residents = this.actorsOn(thread);
+    // An actor that is waiting to restart loses its mailbox too.
     this.setup.onThreadDeath?.(
       error,
-      victims.map((actor) => actor.name),
+      residents.map((actor) => actor.name),
     );
+    // Children stop with their parent, so they are not restarted first.
+    const orphaned = new Set(residents.map((actor) => actor.offspring));
+    const victims = residents.filter((actor) => actor.isRunning && !orphaned.has(actor.setup.supervisor));
     for (const supervisor of new Set(victims.map((actor) => actor.setup.supervisor))) {
       void supervisor.exited(
         victims.filter((actor) => actor.setup.supervisor === supervisor),

@@ -137,6 +137,10 @@ export class System extends EventSource<SystemEvents> {
           names.length > 0 ? `; messages queued for ${names.slice(0, 10).join(', ')} are lost` : '';
         events.warn(new MillraceError('THREAD_DIED', cause.message + lost, { cause }));
       },
+      onCutOff(names) {
+        const who = names.length > 0 ? names.slice(0, 10).join(', ') : 'a busy thread';
+        events.warn(new MillraceError('TIMEOUT', `stop() ran out of time, and cut off ${who}`));
+      },
     });
   }
 

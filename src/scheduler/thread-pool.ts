@@ -19,6 +19,8 @@ interface Slot {
   readonly thread: Thread<unknown>;
   readonly ready: Promise<void>;
   isLinked: boolean;
+  /** Set once the thread has answered a call, which shows that it can start. */
+  hasAnswered: boolean;
 }
 
 /** The worker threads of a system, each linked to every other. A dead one is replaced. */
@@ -40,10 +42,19 @@ export class ThreadPool {
     return slot.thread.control;
   }
 
+  /** Once all actors have stopped: waits until no letter is on its way between threads. */
+  async drain(): Promise<void> {
+    await Promise.allSettled(this.hosts().map((each) => each.drain()));
+  }
+
   /** Ends all threads. From then on `control` rejects with `reason`. */
   async close(reason: MillraceError, gently: boolean): Promise<void> {
     this.closed = reason;
     await Promise.all(Array.from(this.slots.values(), ({ thread }) => thread.terminate(gently)));
+  }
+
+  private hosts(): HostControl[] {
+    return [this.setup.host, ...Array.from(this.slots.values(), ({ thread }) => thread.control)];
   }
 
   private launch(number: number): Slot {
@@ -52,7 +63,14 @@ export class ThreadPool {
     const ready = this.mourning
       .then(() => prepare(number, thread.control))
       .then(() => this.link(number, slot));
-    const slot: Slot = { thread, ready, isLinked: false };
+    const slot: Slot = { thread, ready, isLinked: false, hasAnswered: false };
+    // No actor has an empty id, so this call does nothing but come back.
+    thread.control.suspend('').then(
+      () => {
+        slot.hasAnswered = true;
+      },
+      () => {},
+    );
     this.slots.set(number, slot);
     return slot;
   }
@@ -73,11 +91,14 @@ export class ThreadPool {
   }
 
   private bury(number: number, error: MillraceError): void {
-    const hadStarted = this.slots.get(number)?.isLinked;
+    const slot = this.slots.get(number);
+    const hadStarted = slot?.isLinked && slot.hasAnswered;
     this.slots.delete(number);
     if (this.closed) return;
-    const survivors = [this.setup.host, ...Array.from(this.slots.values(), ({ thread }) => thread.control)];
-    this.mourning = Promise.allSettled([this.mourning, ...survivors.map((each) => each.disconnect(number))]);
+    this.mourning = Promise.allSettled([
+      this.mourning,
+      ...this.hosts().map((each) => each.disconnect(number)),
+    ]);
     this.setup.onDeath(number, error);
     // One that died while starting would do so again, so its successor waits until it is needed.
     if (hadStarted && !this.slots.has(number)) this.launch(number);

@@ -1,4 +1,5 @@
 import type { Address, CellSpec, HostControl } from '../actors/behavior.js';
+import { stoppedError } from '../actors/ref.js';
 import type { RestartPolicy } from '../actors/types.js';
 import type { Child, Failure, Supervisor } from './supervisor.js';
 
@@ -19,6 +20,10 @@ export class SupervisedActor implements Child {
   /** Counts the starts, so that news from an earlier life can be told apart. */
   life = 0;
   isRunning = false;
+  /** Set once it is to be stopped for good. */
+  private isInterrupted = false;
+  private isStarting = false;
+  private isDisposed = false;
   /** The supervisor of the actors that this life has spawned. */
   offspring: Supervisor | undefined;
   /** The thread on which the mailbox was made. It is made again if that thread dies. */
@@ -38,7 +43,9 @@ export class SupervisedActor implements Child {
     return { id: this.setup.spec.id, thread: this.setup.thread, name: this.name };
   }
 
-  createOn(control: HostControl): Promise<void> {
+  async createOn(control: HostControl): Promise<void> {
+    // Nothing would ever read or remove a mailbox that was made now.
+    if (this.isDisposed) return;
     if (this.created?.on !== control) this.created = { on: control, done: control.create(this.setup.spec) };
     return this.created.done;
   }
@@ -46,8 +53,19 @@ export class SupervisedActor implements Child {
   async start(): Promise<void> {
     const control = await this.setup.control();
     await this.createOn(control);
+    if (this.isInterrupted) throw stoppedError(this.name);
     this.isRunning = true;
-    await control.start(this.setup.spec.id, this.setup.argument(), ++this.life);
+    this.isStarting = true;
+    try {
+      await control.start(this.setup.spec.id, this.setup.argument(), ++this.life);
+    } finally {
+      this.isStarting = false;
+    }
+  }
+
+  interrupt(): void {
+    this.isInterrupted = true;
+    if (this.isStarting) void this.command('interrupt');
   }
 
   suspend(): Promise<void> {
@@ -67,13 +85,14 @@ export class SupervisedActor implements Child {
   }
 
   async dispose(failure: Failure | undefined): Promise<void> {
+    this.isDisposed = true;
     await this.created?.done.catch(() => {});
     await this.command('remove');
     this.setup.onDispose(failure);
   }
 
   /** These fail only if the thread has died, which has done their work for them. */
-  private async command(name: 'suspend' | 'halt' | 'remove'): Promise<void> {
+  private async command(name: 'interrupt' | 'suspend' | 'halt' | 'remove'): Promise<void> {
     await this.created?.on[name](this.setup.spec.id).catch(() => {});
   }
 }

@@ -1,8 +1,7 @@
-import { stoppedError } from '../actors/ref.js';
 import type { RestartPolicy } from '../actors/types.js';
 import { MillraceError, messageOf } from '../core/errors.js';
-import type { Cancel, Clock } from '../core/platform.js';
-import { deferred } from '../core/promises.js';
+import { type Cancel, type Clock, settlesWithin } from '../core/platform.js';
+import { deferred, Wakeup } from '../core/promises.js';
 import type { RestartBudget } from './restart-budget.js';
 
 /** Who restarts with a failed child: nobody, all its siblings, or those that started after it. */
@@ -17,6 +16,8 @@ export interface Child {
   readonly name: string;
   readonly restart: RestartPolicy;
   start(): Promise<void>;
+  /** It is about to be stopped for good: a start that is under way is cut short, and no other begins. */
+  interrupt(): void;
   /** Takes no more messages, as the first step of a restart. */
   suspend(): Promise<void>;
   /** Ends its current life, but can start again. */
@@ -34,17 +35,26 @@ export interface SupervisorSetup {
   /** A failure that no restart would cure. */
   isFatal?(error: unknown): boolean;
   onRestart(child: Child, error: unknown, delayMs: number): void;
+  /** A child failed when it was already due to restart or stop, so nothing more is done about it. */
+  onLateFailure?(child: Child, error: unknown): void;
   /** It has halted its children, and its own parent must decide what happens next. */
   onGiveUp(error: MillraceError): void;
 }
+
+/** How long the report of a failure waits behind a child's start, which may be waiting for that report. */
+const PATIENCE_MS = 500;
 
 /** Starts its children in order, stops them in reverse, and restarts those that fail, as OTP does. */
 export class Supervisor implements Child {
   /** Each child, in order, and a token that is replaced whenever the child is halted. */
   private readonly children = new Map<Child, object>();
   private readonly pauses = new Set<Cancel>();
+  /** Children whose removal is waiting for its turn. */
+  private readonly leaving = new WeakSet<Child>();
+  private readonly mayAdmit = new Wakeup();
   private running = false;
-  private disposed = false;
+  private closing = false;
+  private childIsStarting = false;
   private steps: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly setup: SupervisorSetup) {}
@@ -57,21 +67,21 @@ export class Supervisor implements Child {
     return this.setup.restart;
   }
 
-  /** Starts a new child. If that fails, it rejects and the child is forgotten. */
-  add(child: Child): Promise<void> {
-    return this.inTurn(async () => {
-      try {
-        if (this.disposed) throw stoppedError(this.name);
-        this.children.set(child, {});
-        if (this.running) await child.start();
-      } catch (error) {
-        await this.discard([child], { error });
-        throw error;
-      }
+  /** Starts a new child, after those that must start before it. If that fails, the child is forgotten. */
+  async add(child: Child): Promise<void> {
+    let later: Promise<void> | undefined;
+    await this.inTurn(async () => {
+      const isBetweenLives = !this.running || (this.pauses.size > 0 && this.setup.strategy !== 'one-for-one');
+      if (isBetweenLives && !this.closing) later = this.mayAdmit.wait();
+      else await this.admit(child);
     });
+    // The wait is outside the turn, because the restart that ends it needs a turn too.
+    await later?.then(() => this.add(child));
   }
 
   remove(child: Child): Promise<void> {
+    this.leaving.add(child);
+    child.interrupt();
     return this.inTurn(() => this.discard(this.children.has(child) ? [child] : [], undefined));
   }
 
@@ -79,23 +89,34 @@ export class Supervisor implements Child {
    * Reports children that have ended by themselves, all for one reason, which costs one restart.
    * Resolves as soon as the others that must restart are suspended.
    */
-  exited(children: readonly Child[], failure: Failure | undefined): Promise<void> {
+  async exited(children: readonly Child[], failure: Failure | undefined): Promise<void> {
     const tokens = children.map((child) => this.children.get(child));
     const decided = deferred();
     void this.inTurn(async () => {
       const current = children.filter((child, i) => tokens[i] && tokens[i] === this.children.get(child));
-      if (this.running) await this.recover(current, failure, decided.resolve);
-      decided.resolve();
+      const due = this.running && !this.closing ? current : [];
+      for (const child of children) {
+        if (failure && !due.includes(child)) this.setup.onLateFailure?.(child, failure.error);
+      }
+      await this.recover(due, failure, decided.resolve);
     });
-    return decided.promise;
+    if (this.childIsStarting) await settlesWithin(this.setup.clock, PATIENCE_MS, decided.promise);
+    else await decided.promise;
   }
 
   start(): Promise<void> {
     return this.inTurn(async () => {
       this.running = true;
       this.setup.budget.refill();
-      for (const child of this.children.keys()) await child.start();
+      this.mayAdmit.notify();
+      for (const child of this.children.keys()) await this.startAgain(child);
     });
+  }
+
+  interrupt(): void {
+    this.closing = true;
+    this.mayAdmit.notify();
+    for (const child of this.children.keys()) child.interrupt();
   }
 
   async suspend(): Promise<void> {
@@ -107,8 +128,8 @@ export class Supervisor implements Child {
   }
 
   dispose(failure: Failure | undefined): Promise<void> {
+    this.interrupt();
     return this.inTurn(async () => {
-      this.disposed = true;
       this.stopRestarting();
       await this.discard([...this.children.keys()], failure);
     });
@@ -121,13 +142,44 @@ export class Supervisor implements Child {
     return result;
   }
 
-  private async recover(ended: Child[], failure: Failure | undefined, decided: () => void): Promise<void> {
+  private async admit(child: Child): Promise<void> {
+    try {
+      if (this.closing) throw new MillraceError('ACTOR_STOPPED', `supervisor "${this.name}" has stopped`);
+      this.children.set(child, {});
+      await this.startChild(child);
+    } catch (error) {
+      await this.discard([child], { error });
+      throw error;
+    }
+  }
+
+  private async startChild(child: Child): Promise<void> {
+    this.childIsStarting = true;
+    try {
+      await child.start();
+    } finally {
+      this.childIsStarting = false;
+    }
+  }
+
+  /** A start that was cut short by a stop is no failure. */
+  private async startAgain(child: Child): Promise<void> {
+    const isWanted = (): boolean => !this.closing && !this.leaving.has(child);
+    try {
+      if (isWanted()) await this.startChild(child);
+    } catch (error) {
+      if (isWanted()) throw error;
+    }
+  }
+
+  /** `decided` is absent if what failed was a start, which nobody has reported. */
+  private async recover(ended: Child[], failure: Failure | undefined, decided?: () => void): Promise<void> {
     const restarts = ({ restart }: Child): boolean =>
       restart === 'permanent' || (restart === 'transient' && !!failure);
     const culprits = ended.filter(restarts);
     const finished = ended.filter((child) => !restarts(child));
     if (culprits.length === 0) {
-      decided();
+      decided?.();
       return this.discard(finished, failure);
     }
 
@@ -137,18 +189,19 @@ export class Supervisor implements Child {
     const group = delayMs === undefined ? [...this.children.keys()] : this.groupOf(culprits);
     await Promise.all(group.map((child) => child.suspend()));
     if (delayMs !== undefined) for (const child of culprits) onRestart(child, error, delayMs);
-    decided();
+    decided?.();
     await this.discard(finished, failure);
     if (delayMs === undefined) return this.giveUp(culprits[0], failure);
 
     const token = await this.haltGroup(group);
-    const startAgain = (): Promise<void> => this.startGroup(group, token);
-    if (delayMs === 0) return startAgain();
+    // After a failed start there is always a pause, or one that keeps failing would never let a stop in.
+    if (delayMs === 0 && decided) return this.startGroup(group, token);
     const cancel = clock.after(
       delayMs,
       () => {
         this.pauses.delete(cancel);
-        void this.inTurn(startAgain);
+        void this.inTurn(() => this.startGroup(group, token));
+        this.mayAdmit.notify();
       },
       'pause',
     );
@@ -180,11 +233,11 @@ export class Supervisor implements Child {
     for (const [i, child] of due.entries()) {
       if (!this.running) return;
       try {
-        await child.start();
+        await this.startAgain(child);
       } catch (error) {
         // Those that have not started yet are part of the next attempt.
         const waiting = this.setup.strategy === 'one-for-one' ? due.slice(i) : [child];
-        return this.recover(waiting, { error }, () => {});
+        return this.recover(waiting, { error });
       }
     }
   }
