@@ -32,19 +32,20 @@ export function actor<
 ): ActorDefinition<ProtocolOf<On>, Argument>;
 /**
  * Defines an actor that refers to itself or its own kind, and so states its protocol and state.
+ * A third type, that of the argument of `init`, makes `spawn` check it.
  *
  * @example
  * interface Player { hit(from: Ref<Player>): void }
  * const player = actor<Player, { hits: number }>(import.meta.url, { init, on });
  */
-export function actor<Protocol, State>(
+export function actor<Protocol, State, Argument = unknown>(
   module: string | URL,
   behavior: {
-    init?(argument: unknown, context: Context<Protocol>): State | Promise<State>;
+    init?(argument: Argument, context: Context<Protocol>): State | Promise<State>;
     on: Handlers<Protocol, State>;
     stop?(state: State): unknown;
   },
-): ActorDefinition<Protocol, unknown>;
+): ActorDefinition<Protocol, Argument>;
 export function actor(module: string | URL, definition: object): object {
   check('actor', 'its second argument', definition, anObject);
   checkOptions('actor', definition, { init: aFunction, on: anObject, stop: aFunction });

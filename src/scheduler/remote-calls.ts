@@ -1,13 +1,24 @@
 /** Control calls between the calling thread and a worker, over comlink. Records never go this way. */
 import type { MessagePort } from 'node:worker_threads';
 import { type Endpoint, expose, wrap } from 'comlink';
+import { MillraceError, messageOf } from '../core/errors.js';
 import { fromParcel, type Parcel, portable, salvage, toParcel } from '../core/parcel.js';
 
 type Outcome = Parcel<{ readonly failed: boolean; readonly value: unknown }>;
 type Dispatch = (method: string, args: Parcel<unknown[]>) => Promise<Outcome>;
 
-/** These carry the argument of an `init`, which must arrive whole. The others carry news, which must arrive. */
-const EXACT_CALLS = new Set(['spawn', 'start']);
+/** The calls that carry the argument of an `init`, and its place. It must arrive whole; news must only arrive. */
+const INIT_ARGUMENT_AT: Readonly<Record<string, number>> = { start: 1, spawn: 3 };
+
+function packArguments(method: string, args: unknown[]): Parcel<unknown[]> {
+  try {
+    // Checked by itself first, so that the error names a field of the user's value and not of this call.
+    if (method in INIT_ARGUMENT_AT) toParcel(args[INIT_ARGUMENT_AT[method]]);
+  } catch (error) {
+    throw new MillraceError('NOT_CLONEABLE', `spawn: the argument can't cross threads: ${messageOf(error)}`);
+  }
+  return toParcel(args);
+}
 
 /** Node's MessagePort is an EventTarget, as comlink expects, although its types don't say so. */
 function endpoint(port: MessagePort): Endpoint {
@@ -18,7 +29,7 @@ function endpoint(port: MessagePort): Endpoint {
 export function serve(target: object, port: MessagePort): void {
   const dispatch: Dispatch = async (method, args) => {
     try {
-      const values = EXACT_CALLS.has(method) ? fromParcel(args) : salvage(args);
+      const values = method in INIT_ARGUMENT_AT ? fromParcel(args) : salvage(args);
       const value: unknown = await Reflect.apply(Reflect.get(target, method), target, values);
       return toParcel({ failed: false, value });
     } catch (error) {
@@ -39,7 +50,7 @@ export function remote<Target extends object>(port: MessagePort, lost?: AbortSig
   const call = (method: string, args: unknown[]): Promise<unknown> =>
     new Promise((resolve, reject) => {
       lost?.throwIfAborted();
-      const answer = dispatch(method, toParcel(args));
+      const answer = dispatch(method, packArguments(method, args));
       pending.add(reject);
       answer
         .then((outcome) => {

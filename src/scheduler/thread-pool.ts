@@ -1,7 +1,7 @@
 import type { Home, HostControl } from '../actors/behavior.js';
 import type { Host } from '../actors/host.js';
 import type { MillraceError } from '../core/errors.js';
-import { CALLING_THREAD } from '../core/platform.js';
+import { CALLING_THREAD, type Cancel } from '../core/platform.js';
 import type { Machine, Thread, ThreadSetup } from './machine.js';
 
 export interface PoolSetup {
@@ -15,6 +15,9 @@ export interface PoolSetup {
   prepare(thread: number, control: HostControl): Promise<unknown>;
 }
 
+/** The pause before a thread that died while starting is launched again, unless an actor needs it sooner. */
+const RETRY_MS = 1000;
+
 interface Slot {
   readonly thread: Thread<unknown>;
   readonly ready: Promise<void>;
@@ -26,6 +29,8 @@ interface Slot {
 /** The worker threads of a system, each linked to every other. A dead one is replaced. */
 export class ThreadPool {
   private readonly slots = new Map<number, Slot>();
+  private readonly haveRun = new Set<number>();
+  private readonly retries = new Map<number, Cancel>();
   /** Resolves when all survivors have let go of the threads that died. */
   private mourning: Promise<unknown> = Promise.resolve();
   private closed: MillraceError | undefined;
@@ -50,6 +55,7 @@ export class ThreadPool {
   /** Ends all threads. From then on `control` rejects with `reason`. */
   async close(reason: MillraceError, gently: boolean): Promise<void> {
     this.closed = reason;
+    for (const cancel of this.retries.values()) cancel();
     await Promise.all(Array.from(this.slots.values(), ({ thread }) => thread.terminate(gently)));
   }
 
@@ -68,6 +74,7 @@ export class ThreadPool {
     thread.control.suspend('').then(
       () => {
         slot.hasAnswered = true;
+        this.haveRun.add(number);
       },
       () => {},
     );
@@ -100,7 +107,21 @@ export class ThreadPool {
       ...this.hosts().map((each) => each.disconnect(number)),
     ]);
     this.setup.onDeath(number, error);
-    // One that died while starting would do so again, so its successor waits until it is needed.
-    if (hadStarted && !this.slots.has(number)) this.launch(number);
+    if (hadStarted) this.replace(number);
+    // One that died while starting may do so again. But letters wait for any thread that has ever run.
+    else if (this.haveRun.has(number)) this.replaceLater(number);
+  }
+
+  private replace(number: number): void {
+    if (!this.closed && !this.slots.has(number)) this.launch(number);
+  }
+
+  private replaceLater(number: number): void {
+    this.retries.get(number)?.();
+    const { clock } = this.setup.machine;
+    this.retries.set(
+      number,
+      clock.after(RETRY_MS, () => this.replace(number), 'pause'),
+    );
   }
 }
