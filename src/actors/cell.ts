@@ -127,7 +127,10 @@ export class Cell {
   /** Ends the current life from within, and tells the supervisor. */
   exit(context: ActorContext, failure: { readonly error: unknown } | undefined): void {
     const { life } = this;
-    if (life?.context === context) life.ended ??= this.host.home.exited(this.spec.id, context.life, failure);
+    if (life?.context !== context) return;
+    const report = (): Promise<void> => this.host.home.exited(this.spec.id, context.life, failure);
+    // An actor that ends within every `init` would restart in a loop of promises, and starve its thread.
+    life.ended ??= life.started ? report() : this.host.nextTurn().then(report);
   }
 
   private async init(life: Life, argument: unknown): Promise<void> {

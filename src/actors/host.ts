@@ -63,9 +63,13 @@ export class Host implements HostControl {
     return this.nextTurn();
   }
 
-  /** A sender whose letter is not queued waits for this, or a loop of sends would starve its thread. */
-  nextTurn(): Promise<void> {
-    return new Promise((resolve) => this.executor.schedule(resolve));
+  /**
+   * A sender whose letter is not queued waits for this. Otherwise a loop of sends would starve its
+   * thread, or make dead letters faster than the calling thread can hear of them.
+   */
+  async nextTurn(): Promise<void> {
+    await this.lastReport;
+    await new Promise<void>((resolve) => this.executor.schedule(resolve));
   }
 
   /** Sends control mail, which needs no room. It is lost if the actor is not running. */

@@ -151,9 +151,9 @@ describe.each([0, 2])('on %i threads', (threads) => {
     ]);
   });
 
-  test('a tree can be stopped while an init fails over and over', async () => {
+  test.each(['throw', 'quit'])('a tree can be stopped while every init ends in a %s', async (later) => {
     const tree = await stage.supervise({ maxRestarts: Infinity });
-    const ref = await stage.spawn('a', { tree, starts: { later: 'throw' } });
+    const ref = await stage.spawn('a', { tree, starts: { later } });
     await ref.tell('crash');
     await stage.heard('restart', 3);
     await tree.stop();
