@@ -2,8 +2,10 @@
  * The batch codec. Structured clone is slow on many small objects and fast on a few large arrays,
  * so values cross threads as columns: one typed array for a field of numbers, one joined string
  * for a field of short strings. What has no column form goes in a parcel. Either way the values
- * arrive as `fromParcel(structuredClone(toParcel(values)))` would give them.
+ * arrive as `fromParcel(structuredClone(toParcel(values)))` would give them, except that a
+ * record which is in the batch twice may arrive as two equal ones.
  */
+import { types } from 'node:util';
 import { deserialize, serialize } from 'node:v8';
 import { filled } from '../core/arrays.js';
 import { objectBuilder } from '../core/object-builder.js';
@@ -80,7 +82,7 @@ class Encoder {
     for (let i = 0; i < values.length; i++) {
       const object = values[i] as Record<string, unknown> | null;
       if (typeof object !== 'object' || object === null) return undefined;
-      if (Object.getPrototypeOf(object) !== Object.prototype) return undefined;
+      if (Object.getPrototypeOf(object) !== Object.prototype || types.isProxy(object)) return undefined;
       let count = 0;
       for (const field in object) {
         if (field !== fields[count]) return undefined;
@@ -100,6 +102,7 @@ class Encoder {
 
 function isPlainArray(value: unknown): value is unknown[] {
   if (!Array.isArray(value) || Object.getPrototypeOf(value) !== Array.prototype) return false;
+  if (types.isProxy(value)) return false;
   const keys = Object.keys(value);
   return keys.length === value.length && (keys.length === 0 || keys.at(-1) === String(keys.length - 1));
 }
