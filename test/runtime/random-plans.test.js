@@ -1,0 +1,118 @@
+// To run one seed: SEED=17 npx vitest run test/runtime/random-plans.test.js
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { simulate } from 'millrace/testing';
+import { expect, test } from 'vitest';
+import { generate, randomFrom } from './random-plans/generator.js';
+import { model } from './random-plans/model.js';
+import { randomPlan } from './random-plans/pipeline.js';
+
+const TUNING = Symbol.for('millrace.tuning');
+const restart = { maxRestarts: 20, backoff: { min: 1, max: 1 } };
+
+function seeds(first, count) {
+  return process.env.SEED ? [Number(process.env.SEED)] : Array.from({ length: count }, (_, i) => first + i);
+}
+
+async function withSeed(seed, run) {
+  try {
+    await run();
+  } catch (error) {
+    error.message = `seed ${seed}: ${error.message}\n${JSON.stringify(generate(seed).steps)}`;
+    throw error;
+  }
+}
+
+function faultsFrom(random, kinds, calls) {
+  const faults = Object.fromEntries(kinds.map((kind) => [random.below(calls), kind]));
+  return { faults, calls: new SharedArrayBuffer(4) };
+}
+
+async function readAll(output) {
+  const records = [];
+  for await (const record of output) records.push(record);
+  return records;
+}
+
+async function resultOf(job) {
+  const read = Object.entries(job.outputs).map(async ([name, output]) => [name, await readAll(output)]);
+  const { deadLetters, ...ports } = Object.fromEntries(await Promise.all(read));
+  await job.done;
+  for (const [name, view] of Object.entries(job.views)) ports[name] = await view.rows();
+  const windows = job.stats().operators.filter(({ kind }) => kind === 'window');
+  return {
+    ports,
+    late: Object.fromEntries(windows.map(({ name, late }) => [name, late])),
+    deadLetters: deadLetters.map(({ operator, record }) => ({ operator, record })),
+  };
+}
+
+function expectModel(plan, actual) {
+  const expected = model(plan);
+  expect(actual.ports).toEqual(expected.ports);
+  // A `take` may stop the source, and how much had been read by then is not promised.
+  if (plan.steps.some(({ kind }) => kind === 'take') && !plan.outputs.includes(0)) return;
+  expect(actual.late).toEqual(expected.late);
+  const sorted = (letters) => letters.map((letter) => JSON.stringify(letter)).sort();
+  expect(sorted(actual.deadLetters)).toEqual(sorted(expected.deadLetters));
+}
+
+async function simulated(seed, threads = seed % 4) {
+  const plan = generate(seed);
+  const random = randomFrom(~seed);
+  const faults = faultsFrom(random, Array(random.below(3)).fill('throw'), 80);
+  const job = simulate(randomPlan, { plan, ...faults }, { seed, threads, restart });
+  const trace = [];
+  job.on('commit', ({ epoch }) => trace.push([epoch, job.stats().sources[0].records]));
+  job.on('restart', ({ operator }) => trace.push(['restart', operator]));
+  job.on('warning', ({ message }) => trace.push(['warning', message]));
+  const result = resultOf(job);
+  result.catch(() => {});
+
+  for (let crashes = random.below(3); crashes > 0; crashes--) {
+    for (let turns = random.below(random.pick([10, 100, 600])); turns > 0; turns--) await nextTurn();
+    const operator = `step${random.below(plan.steps.length)}`;
+    await job.crash(threads > 0 && !random.oneIn(3) ? { thread: 1 + random.below(threads) } : { operator });
+  }
+  await job.advance('1m');
+  // With nothing left to run, a job that has not ended never will.
+  const hang = nextTurn().then(() => Promise.reject(new Error(`the job hangs: ${JSON.stringify(trace)}`)));
+  return { plan, trace, result: await Promise.race([result, hang]) };
+}
+
+test.each([0, 100, 200])(
+  'a hundred random plans from seed %i equal the model, through throws and dead threads',
+  async (first) => {
+    for (const seed of seeds(first + Number(process.env.FIRST_SEED ?? 0), 100)) {
+      await withSeed(seed, async () => {
+        const { plan, result } = await simulated(seed);
+        expectModel(plan, result);
+      });
+    }
+  },
+);
+
+test('the same seed gives the same commits and restarts', async () => {
+  for (const seed of seeds(1000, 12)) {
+    await withSeed(seed, async () => expect(await simulated(seed)).toEqual(await simulated(seed)));
+  }
+});
+
+test('dead letters come in the same order on any number of threads', async () => {
+  const skipsTwice = ({ steps }) =>
+    steps.filter(({ options }) => options.onError).length > 1 && steps.every(({ kind }) => kind !== 'take');
+  for (const seed of seeds(2000, 150).filter((each) => skipsTwice(generate(each)))) {
+    await withSeed(seed, async () => {
+      const [alone, spread] = [await simulated(seed, 0), await simulated(seed, 3)];
+      expect(spread.result.deadLetters).toEqual(alone.result.deadLetters);
+    });
+  }
+});
+
+test.each(seeds(3000, 8))('the plan of seed %i equals the model on real threads', async (seed) => {
+  const plan = generate(seed, 200);
+  const threads = seed % 4;
+  const faults = faultsFrom(randomFrom(seed), threads > 0 ? ['throw', 'exit'] : ['throw'], 100);
+  const tuning = { maxBlockRecords: () => (seed % 8 < 4 ? 1 : 16), batchRecords: 2 };
+  const job = await randomPlan.start({ plan, ...faults }, { threads, restart, [TUNING]: tuning });
+  expectModel(plan, await resultOf(job));
+});

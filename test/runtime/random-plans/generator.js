@@ -1,0 +1,77 @@
+/** Makes a plan, as plain data, and its input from a seed. A step reads earlier steps by their index. */
+
+/** A linear congruential generator, whose high bits are good enough here. */
+export function randomFrom(seed) {
+  let state = Math.imul(seed + 1, 0x9e3779b1);
+  const below = (limit) => {
+    state = (Math.imul(state, 1664525) + 1013904223) | 0;
+    return Math.floor(((state >>> 0) / 2 ** 32) * limit);
+  };
+  return { below, oneIn: (n) => below(n) === 0, pick: (choices) => choices[below(choices.length)] };
+}
+
+const KINDS =
+  'map filter flatMap tap take merge merge merge eventTime scan scan window window window late'.split(' ');
+const MAX_FLAT_MAPS_AND_MERGES = 4;
+
+export function generate(seed, maxRecords = 40) {
+  const random = randomFrom(seed);
+  const records = Array.from({ length: random.below(maxRecords + 1) }, (_, i) => ({
+    t: i * 3 - 20 - (random.oneIn(3) ? random.below(30) : 0),
+    v: random.below(1000),
+  }));
+  const from = random.pick(['array', 'generator', 'source']);
+  const steps = [{ kind: 'from', from, inputs: [], options: optionsFrom(random) }];
+  if (!random.oneIn(4)) steps.push(stepOf('eventTime', 0, steps, random));
+  for (const length = steps.length + 1 + random.below(7); steps.length < length; ) {
+    const input = random.oneIn(3) ? random.below(steps.length) : steps.length - 1;
+    const step = stepOf(random.pick(KINDS), input, steps, random);
+    if (step) steps.push(step);
+  }
+  const isRead = (index) => steps.some(({ inputs }) => inputs.includes(index));
+  const outputs = [...steps.keys()].filter((index) => !isRead(index) || random.oneIn(6));
+  const tables = [...steps.keys()].filter(() => random.oneIn(6));
+  return { records, steps, outputs, tables };
+}
+
+/** Gives `undefined` if a step of this kind can't follow `input`. */
+function stepOf(kind, input, steps, random) {
+  const { isTimed = false, isKeyed = false } = steps[input];
+  const options = optionsFrom(random);
+  const step = { kind, inputs: [input], isTimed, isKeyed, options, salt: random.below(1000) };
+  if (['map', 'flatMap', 'scan', 'window', 'eventTime'].includes(kind) && random.oneIn(4)) {
+    options.onError = 'skip';
+  }
+  const multiplies = (each) => each.kind === 'merge' || each.kind === 'flatMap';
+  if (multiplies(step) && steps.filter(multiplies).length >= MAX_FLAT_MAPS_AND_MERGES) return undefined;
+  const keys = random.pick([1, 3, 8]);
+
+  switch (kind) {
+    case 'take':
+      return { ...step, count: random.below(30) };
+    case 'eventTime':
+      return isKeyed ? undefined : { ...step, isTimed: true, maxDelay: random.pick([0, 5, 20, 1000]) };
+    case 'merge': {
+      // Clock time is outside the promise of one answer, so it is never mixed with event time.
+      const alike = [...steps.keys()].filter((index) => !!steps[index].isTimed === isTimed);
+      const inputs = [input, random.pick(alike), ...(random.oneIn(4) ? [random.pick(alike)] : [])];
+      return { ...step, inputs, isKeyed: inputs.some((index) => steps[index].isKeyed) };
+    }
+    case 'scan':
+      return { ...step, isKeyed: true, keys };
+    case 'window':
+    case 'late': {
+      const window = { size: random.pick([1, 7, 10, 50]), keys: random.oneIn(5) ? 0 : keys };
+      return isTimed ? { ...step, ...window, isKeyed: true, isCustom: random.oneIn(3) } : undefined;
+    }
+    default:
+      return step;
+  }
+}
+
+function optionsFrom(random) {
+  const options = {};
+  if (random.oneIn(6)) options.parallelism = 1;
+  if (random.oneIn(3)) options.mailbox = random.pick([{ capacity: 1 }, { bytes: 64 }, { capacity: 3 }]);
+  return options;
+}

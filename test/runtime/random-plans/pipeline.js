@@ -1,0 +1,95 @@
+import { aggregator, count, pipeline, source, sum, toArray, tumbling } from 'millrace';
+import { checked, expanded, fromRow, keeps, keyOf, mapped, mix, scanned } from './callbacks.js';
+
+/** `faults` says what happens at the n-th call of any callback. `calls` counts them across threads. */
+export const randomPlan = pipeline(import.meta.url, (flow, { plan, faults = {}, calls }) => {
+  const streams = [];
+  const ports = { deadLetters: flow.deadLetters };
+  const mayFail = () => {
+    const fault = calls && faults[Atomics.add(new Int32Array(calls), 0, 1)];
+    if (fault === 'exit') process.exit(1);
+    if (fault === 'throw') throw new Error('a passing fault');
+  };
+  for (const [index, step] of plan.steps.entries()) {
+    const options = { ...step.options, name: `step${index}` };
+    const inputs = step.inputs.map((input) => streams[input]);
+    const watched = (callback) => (record, more) => {
+      if (options.onError !== 'skip') mayFail();
+      return callback(record, more);
+    };
+    let stream =
+      step.kind === 'from'
+        ? flow.from(sourceOf(step, plan.records), options)
+        : add(step, inputs, options, watched);
+    if (plan.outputs.includes(index)) ports[`out${index}`] = stream;
+    if (step.kind === 'window') stream = stream.map(fromRow);
+    if (step.kind === 'scan') stream = stream.map(({ value }) => value);
+    if (plan.tables.includes(index)) {
+      ports[`table${index}`] = stream
+        .keyBy((record) => keyOf({ keys: 3 }, record))
+        .aggregate({ n: count(), hash: hashOf((record) => record) });
+    }
+    streams.push(stream);
+  }
+  return ports;
+});
+
+const hashOf = (check) =>
+  aggregator({
+    init: () => ({ hash: 0 }),
+    add(state, record) {
+      state.hash = mix(state.hash, record.v);
+      check(record);
+    },
+    result: ({ hash }) => hash,
+  });
+
+function sourceOf({ from }, records) {
+  if (from === 'array') return records;
+  if (from === 'generator')
+    return async function* () {
+      yield* records;
+    };
+  return source({
+    partitions: ['only'],
+    *read(_partition, context) {
+      for (let start = context.position ?? 0; start < records.length; ) {
+        const block = records.slice(start, start + context.blockSize);
+        start += block.length;
+        yield { records: block, position: start };
+      }
+    },
+  });
+}
+
+function add(step, [stream, ...others], options, watched) {
+  const call = (callback) => watched((record) => callback(step, record));
+  const keyed = () => stream.keyBy((record) => keyOf(step, record));
+  const windowed = () => (step.keys ? keyed() : stream).window(tumbling(step.size));
+  switch (step.kind) {
+    case 'map':
+      return stream.map(call(mapped), options);
+    case 'filter':
+      return stream.filter(call(keeps), options);
+    case 'flatMap':
+      return stream.flatMap(call(expanded), options);
+    case 'tap':
+      return stream.tap(call(checked), options);
+    case 'take':
+      return stream.take(step.count, options);
+    case 'merge':
+      return stream.merge(...others, options);
+    case 'eventTime':
+      return stream.eventTime((record) => call(checked)(record).t, { ...options, maxDelay: step.maxDelay });
+    case 'scan': {
+      const next = watched((state, record) => scanned(step, state, record));
+      return keyed().scan(() => ({ t: 0, v: 0 }), next, options);
+    }
+    case 'late':
+      return windowed().late(options);
+    case 'window': {
+      const total = step.isCustom ? hashOf(call(checked)) : sum((record) => call(checked)(record).v);
+      return windowed().aggregate({ n: count(), total, all: toArray((record) => record.v) }, options);
+    }
+  }
+}
