@@ -5,6 +5,7 @@ import type { Graph } from '../plan/graph.js';
 import { ActorSystem } from '../scheduler/actor-system.js';
 import type { Machine } from '../scheduler/machine.js';
 import { type BudgetLimits, RestartBudget } from '../supervisor/restart-budget.js';
+import type { Supervisor } from '../supervisor/supervisor.js';
 import { workerBehaviors } from './behaviors.js';
 import { type Program, setTopology } from './dataflow/program.js';
 import { Topology } from './dataflow/topology.js';
@@ -34,7 +35,8 @@ const SHUTDOWN_MS = 2000;
 export class JobRun {
   readonly state: JobState;
   readonly system: ActorSystem;
-  readonly budget: RestartBudget;
+  /** The supervisor of all its actors. */
+  readonly tree: Supervisor;
   /** Resolves once records can flow. If they never will, rejects after everything is shut down. */
   readonly started: Promise<void>;
   /** Resolves once everything is shut down, however the job ended. */
@@ -47,14 +49,14 @@ export class JobRun {
     const { name, graph, program, machine, releasesAtOnce, tuning } = setup;
     const { threads, module } = program;
     const topology = new Topology(graph, threads, program.onError);
-    this.budget = new RestartBudget(setup.restart);
+    const budget = new RestartBudget(setup.restart);
     this.state = new JobState({
       name,
       topology,
       machine,
       releasesAtOnce,
       tuning,
-      budget: this.budget,
+      budget,
       crossesThreads: threads > 0,
       onLastCommit: () => this.end({}),
     });
@@ -75,6 +77,14 @@ export class JobRun {
       onWarning: (warning) => this.state.events.warn(warning),
     });
     setTopology(this.system.host, topology);
+    this.tree = this.system.supervisor({
+      name,
+      restart: 'temporary',
+      strategy: 'one-for-all',
+      budget,
+      isFatal: (error) => !this.isWorthRetrying(error),
+      onGiveUp: ({ cause }) => this.fail(cause),
+    });
 
     const onAbort = (): void => this.abort(setup.signal?.reason);
     setup.signal?.addEventListener('abort', onAbort);
@@ -110,15 +120,7 @@ export class JobRun {
   }
 
   private async start(): Promise<void> {
-    const { system, state, budget } = this;
-    const tree = system.supervisor({
-      name: state.name,
-      restart: 'temporary',
-      strategy: 'one-for-all',
-      budget,
-      isFatal: (error) => !this.isWorthRetrying(error),
-      onGiveUp: ({ cause }) => this.fail(cause),
-    });
+    const { system, state, tree } = this;
     const bringUp = async (): Promise<void> => {
       await Promise.all(state.sources.map((source) => source.open()));
       await system.root.add(tree);

@@ -7,7 +7,6 @@ import { type Pipeline, type PipelineDefinition, tuningIn, type WithParams } fro
 import type { OutputRecords, ShapeOf } from '../flow/ports.js';
 import type { Graph } from '../plan/graph.js';
 import { workerBehaviors } from '../runtime/behaviors.js';
-import { SEQUENCER } from '../runtime/dataflow/mail.js';
 import { actorId } from '../runtime/dataflow/topology.js';
 import { RunningJob } from '../runtime/job.js';
 import type { JobRun } from '../runtime/job-run.js';
@@ -53,7 +52,7 @@ export class SimulatedJob<P> extends RunningJob<ShapeOf<P>> {
 
   /** Makes an operator throw, a thread die, or the whole process die and start again from its last commit. */
   async crash(target: CrashTarget): Promise<void> {
-    const { state, system, started, ended, budget } = this.#run;
+    const { state, system, started, ended } = this.#run;
     const { vertices, workers } = state.topology;
     const rules = {
       operator: oneOf(...new Set(vertices.map(({ node }) => node.name))),
@@ -74,14 +73,11 @@ export class SimulatedJob<P> extends RunningJob<ShapeOf<P>> {
     if (state.hasEnded) return;
     const restarted = state.generationStart.wait();
 
-    if (target === 'process') {
-      const error = new MillraceError('THREAD_DIED', 'the process died in the simulation');
-      budget.refill();
-      await system.crash(SEQUENCER.id, error);
-      for (const input of state.inputs) input.loseUncommitted(error);
-      for (const thread of workers) this.#machine.kill(thread);
-    } else if ('thread' in target) this.#machine.kill(target.thread);
-    else {
+    if (target === 'process') await this.#restartProcess();
+    else if ('thread' in target) {
+      this.#machine.kill(target.thread);
+      if (!vertices.some(({ threads }) => threads.includes(target.thread))) return;
+    } else {
       const { operator } = target;
       const vertex = this.#scheduler.pick(vertices.filter(({ node }) => node.name === operator));
       const error = new MillraceError('OPERATOR_FAILED', `operator "${operator}" crashed in the simulation`, {
@@ -90,6 +86,20 @@ export class SimulatedJob<P> extends RunningJob<ShapeOf<P>> {
       await system.crash(actorId(vertex, this.#scheduler.pick(vertex.threads)), error);
     }
     await Promise.race([restarted, ended]);
+  }
+
+  /** A new process is no restart by the supervisor, so neither `onError` nor the budget has a say. */
+  async #restartProcess(): Promise<void> {
+    const { state, tree } = this.#run;
+    const error = new MillraceError('THREAD_DIED', 'the process died in the simulation');
+    await tree.suspend();
+    await tree.halt();
+    if (state.hasEnded) return;
+    for (const input of state.inputs) input.loseUncommitted(error);
+    for (const thread of state.topology.workers) this.#machine.kill(thread);
+    state.noteRestart(error, 0);
+    // This fails only if another crash strikes meanwhile, and then the supervisor takes over.
+    await tree.start().catch(() => {});
   }
 
   /** Runs all that can happen without moving the clock, and takes what the output has by then. */
