@@ -84,11 +84,19 @@ export class RunningJob<Shape extends JobShape> extends EventSource<JobEvents> {
     return { epoch: store.epoch, views: Object.fromEntries(views) };
   }
 
-  /** Stops the sources, lets what was accepted run through, and commits. Outputs can still be read. */
+  /**
+   * Stops the sources, lets what was accepted run through, and commits. Outputs can still be read.
+   * Rejects if the job fails, or has failed.
+   */
   async stop(options: StopOptions = {}): Promise<void> {
     checkOptions('stop', options, { windows: oneOf('keep', 'emit'), timeout: aDuration });
     const run = this.#run;
-    if (run.state.hasEnded) return void (await run.ended);
+    if (run.state.hasEnded) {
+      run.isWatched = true;
+      const { error } = await run.ended;
+      if (error && error.code !== 'ABORTED') throw error;
+      return;
+    }
     run.stop(options.windows ?? 'emit');
     const timeoutMs = toMs(options.timeout ?? Infinity);
     const message = `job "${this.name}" did not stop within ${timeoutMs}ms, and was aborted`;
@@ -108,7 +116,8 @@ export class RunningJob<Shape extends JobShape> extends EventSource<JobEvents> {
     return statsOf(this.#run.state);
   }
 
-  [Symbol.asyncDispose](): Promise<void> {
-    return this.stop();
+  /** A failure that came earlier has been reported already, and is not thrown a second time. */
+  async [Symbol.asyncDispose](): Promise<void> {
+    await (this.#run.state.hasEnded ? this.#run.ended : this.stop());
   }
 }
