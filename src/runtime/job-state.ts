@@ -65,8 +65,6 @@ export class JobState {
   /** The source record of the failure that is about to be reported, if it has one. */
   failedAt: Place | undefined;
   setback: Setback | undefined;
-  /** The clock time at which the last commit's state has something to emit. */
-  wakeAt = Infinity;
   stopping: { readonly windows: 'keep' | 'emit' } | undefined;
   hasEnded = false;
   /** Wakes the sequencer of this generation. */
@@ -121,7 +119,6 @@ export class JobState {
 
   commit(epoch: ClosingEpoch): void {
     this.store.commit(epoch);
-    this.wakeAt = epoch.wakeAt;
     for (const { port } of this.ports) port.commit(epoch.epoch);
     for (const [index, { feed }] of this.sources.entries()) {
       feed.commit(epoch.progress[index]);

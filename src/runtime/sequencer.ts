@@ -52,8 +52,8 @@ class Sequencer {
     this.generation = job.generation;
     this.post = postFrom(context, this.generation);
     this.issuer = new BlockIssuer(topology, sources, this.post, context.host.clock, () => job.now(), tuning);
-    // Restored operators may have timers, and a barrier is how they tell of them.
-    this.epochIsDue = job.wakeAt < Infinity;
+    // Restored operators may have timers, or have had enough, and a barrier is how they tell of that.
+    this.epochIsDue = job.store.epoch > 0;
     for (const { feed, vertex } of sources) {
       if (feed instanceof ReaderFeed)
         feed.start(this.post, Math.ceil((2 * vertex.threads.length) / feed.readers.length) + 1);
@@ -125,9 +125,9 @@ class Sequencer {
     if (feed instanceof InputFeed) feed.releaseWaiters();
     if (source.hasEnded) return false;
     if (!isInDemand) {
-      source.progress = progress.map((partition) => ({ ...partition, ended: true }));
+      // The end goes through the job like any other, so that windows close on what was read.
+      issuer.issue(index, { kind: 'end', partition: progress.findIndex(({ ended }) => !ended) });
       this.blocksInEpoch++;
-      this.epochIsDue = true;
       return true;
     }
     const start = { source: index, partition: 0, offset: progress[0].offset };
@@ -137,8 +137,7 @@ class Sequencer {
     const size =
       feed instanceof ReaderFeed ? issuer.pace.size : sizeUpTo(job.setback?.place, start, issuer.pace.size);
     const offer = feed.next(size, progress);
-    // A source that a stop cuts short has not ended, so its windows are left to the stop.
-    if (!offer || (offer.kind === 'end' && job.stopping)) return false;
+    if (!offer) return false;
     if (offer.kind === 'failure') {
       const place = { source: index, partition: offer.partition, offset: progress[offer.partition].offset };
       this.failure = { block: Infinity, place, error: offer.error };

@@ -14,8 +14,12 @@ export interface Feed {
   close(): Promise<void>;
 }
 
+/** What a `source()` threw. An error of ours, such as a missing file, keeps its code. */
 export function sourceFailure(operator: string, cause: unknown): MillraceError {
-  if (cause instanceof MillraceError) return Object.assign(cause, { operator });
+  return cause instanceof MillraceError ? Object.assign(cause, { operator }) : failedBy(operator, cause);
+}
+
+export function failedBy(operator: string, cause: unknown): MillraceError {
   return new MillraceError('SOURCE_FAILED', `source "${operator}" failed: ${messageOf(cause)}`, {
     operator,
     cause,

@@ -3,7 +3,8 @@ import { Fifo } from '../../core/fifo.js';
 import type { Executor } from '../../core/platform.js';
 import { isPromise, Wakeup } from '../../core/promises.js';
 import type { OpenContext } from '../../plan/graph.js';
-import { sourceFailure } from './feed.js';
+import { failedBy } from './feed.js';
+import { isIterable } from './iterable.js';
 import { Refill } from './refill.js';
 import type { Supply } from './replay-feed.js';
 
@@ -46,13 +47,17 @@ export class FunctionSupply implements Supply {
 
   async close(): Promise<void> {
     if (!this.ending) {
-      this.ending = {};
+      this.ending = 'cut';
       this.abort.abort();
       this.room.notify();
-      // An iterator can't be ended while it waits for a record, but a Node stream can.
-      (this.iterable as { destroy?(): void } | undefined)?.destroy?.();
+      this.destroyStream();
     }
     await this.reading;
+  }
+
+  /** An iterator can't be ended while it waits for a record, but a Node stream can. */
+  private destroyStream(): void {
+    (this.iterable as { destroy?(): void } | undefined)?.destroy?.();
   }
 
   private async read(): Promise<void> {
@@ -60,21 +65,23 @@ export class FunctionSupply implements Supply {
       const opened = this.open({ offset: 0, signal: this.abort.signal });
       const iterable = isPromise(opened) ? await opened : opened;
       this.iterable = iterable;
-      if (typeof iterable !== 'object' || iterable === null) throw this.notIterable(iterable);
-      if (Symbol.asyncIterator in iterable) {
-        for await (const record of iterable as AsyncIterable<unknown>) {
+      if (this.ending) this.destroyStream();
+      if (!isIterable(iterable)) this.ending ??= { error: this.notIterable(iterable) };
+      else if (Symbol.asyncIterator in iterable) {
+        for await (const record of iterable) {
           if (this.accept(record)) await this.room.wait();
           if (this.ending) break;
         }
-      } else if (Symbol.iterator in iterable) {
-        for (const record of iterable as Iterable<unknown>) {
+      } else {
+        for (const record of iterable) {
           if (this.accept(record)) await this.room.wait();
           if (this.ending) break;
         }
-      } else throw this.notIterable(iterable);
-      this.ending ??= {};
+      }
+      this.ending ??= 'exhausted';
     } catch (cause) {
-      this.ending ??= { error: sourceFailure(this.name, cause) };
+      // Even an error of ours is wrapped: it is another job's, whose output this function reads.
+      this.ending ??= { error: failedBy(this.name, cause) };
     }
     this.wake();
   }

@@ -4,6 +4,7 @@ import { aSignal, check, checkOptions, oneOf, rule } from '../../core/options.js
 import { type Deferred, deferred } from '../../core/promises.js';
 import type { Progress } from '../../state/commit-store.js';
 import { type InputSetup, InputSupply } from './input-supply.js';
+import { isIterable } from './iterable.js';
 import { ReplayFeed } from './replay-feed.js';
 
 /** The last argument of `send`. */
@@ -33,13 +34,7 @@ export interface Input<T> {
   writable(): Writable;
 }
 
-const anIterable = rule(
-  'an iterable or an async iterable',
-  (value) =>
-    typeof value === 'object' &&
-    value !== null &&
-    (Symbol.iterator in value || Symbol.asyncIterator in value),
-);
+const anIterable = rule('an iterable or an async iterable', isIterable);
 
 /** The feed of a `flow.input()`, which also knows who is waiting for which record to be committed. */
 export class InputFeed extends ReplayFeed<InputSupply> {

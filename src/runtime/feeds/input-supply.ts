@@ -100,13 +100,14 @@ export class InputSupply implements Supply {
   /** Takes no new sends. Those that are waiting still get in. */
   end(): void {
     this.refusal ??= new MillraceError('INPUT_CLOSED', `the input "${this.setup.name}" has ended`);
-    this.ending = {};
+    this.ending ??= 'exhausted';
     this.setup.wake();
   }
 
   /** Refuses the sends that are waiting, too. */
   async close(reason?: unknown): Promise<void> {
     this.refusal = reason ?? this.refusal;
+    if (!this.ending || this.senders.size > 0) this.ending = 'cut';
     this.end();
     this.refuseWaiting(this.refusal);
   }

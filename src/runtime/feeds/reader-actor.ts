@@ -23,6 +23,7 @@ import { topologyOn } from '../dataflow/program.js';
 import { postFrom } from '../dataflow/stage-actor.js';
 import { sizeUpTo } from '../pace.js';
 import { sourceFailure } from './feed.js';
+import { isIterable } from './iterable.js';
 
 /** How long a source that ignores its signal may hold up a stop. */
 export const CLOSE_TIMEOUT_MS = 1000;
@@ -92,6 +93,10 @@ class Reader {
         return blockSize();
       },
     });
+    if (!isIterable(blocks)) {
+      const message = `source "${this.name}": read must be a generator, or return an iterable, got ${show(blocks)}`;
+      throw new MillraceError('BAD_SOURCE', message);
+    }
     const iterator =
       Symbol.asyncIterator in blocks ? blocks[Symbol.asyncIterator]() : blocks[Symbol.iterator]();
     const { executor } = this.context.host;

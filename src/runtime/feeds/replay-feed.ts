@@ -11,8 +11,8 @@ export interface Supply {
   /** Records that it has taken in, and that have not been pulled. */
   readonly buffered: number;
   readonly isFlowing: boolean;
-  /** Set when no more will be taken in: with an error, if that is why. */
-  readonly ending: { readonly error?: unknown } | undefined;
+  /** Set when no more will be taken in: its records ran out, it was closed before that, or it failed. */
+  readonly ending: 'exhausted' | 'cut' | { readonly error: unknown } | undefined;
   close(): Promise<void>;
 }
 
@@ -36,10 +36,11 @@ export class ReplayFeed<Source extends Supply = Supply> implements Feed {
     const records = offset < this.pulled ? this.replay(offset, size) : this.pull(size);
     if (records.length === 0) {
       const { ending, buffered } = this.supply;
-      if (!ending || buffered > 0) return undefined;
-      return 'error' in ending
-        ? { kind: 'failure', partition: 0, error: ending.error }
-        : { kind: 'end', partition: 0 };
+      // A source that a stop cuts short has not ended, so its windows are left to the stop.
+      if (!ending || ending === 'cut' || buffered > 0) return undefined;
+      return ending === 'exhausted'
+        ? { kind: 'end', partition: 0 }
+        : { kind: 'failure', partition: 0, error: ending.error };
     }
     try {
       const payload = this.crossesThreads ? { encoded: encode(records) } : { records };
