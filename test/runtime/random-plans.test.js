@@ -33,10 +33,24 @@ async function readAll(output) {
   return records;
 }
 
-async function resultOf(job) {
+async function sendAll(job, records) {
+  try {
+    for (const record of records) {
+      await job.inputs.input.send(record, { until: record.v % 9 === 0 ? 'committed' : 'accepted' });
+      if (record.v % 11 === 0) await job.flush();
+    }
+    await job.inputs.input.end();
+  } catch (error) {
+    // A `take` that has had enough ends the input.
+    if (error.code !== 'INPUT_CLOSED') throw error;
+  }
+}
+
+async function resultOf(job, plan) {
+  const sending = job.inputs.input && sendAll(job, plan.records);
   const read = Object.entries(job.outputs).map(async ([name, output]) => [name, await readAll(output)]);
   const { deadLetters, ...ports } = Object.fromEntries(await Promise.all(read));
-  await job.done;
+  await Promise.all([sending, job.done]);
   for (const [name, view] of Object.entries(job.views)) ports[name] = await view.rows();
   const windows = job.stats().operators.filter(({ kind }) => kind === 'window');
   return {
@@ -65,13 +79,17 @@ async function simulated(seed, threads = seed % 4) {
   job.on('commit', ({ epoch }) => trace.push([epoch, job.stats().sources[0].records]));
   job.on('restart', ({ operator }) => trace.push(['restart', operator]));
   job.on('warning', ({ message }) => trace.push(['warning', message]));
-  const result = resultOf(job);
+  const result = resultOf(job, plan);
   result.catch(() => {});
 
   for (let crashes = random.below(3); crashes > 0; crashes--) {
     for (let turns = random.below(random.pick([10, 100, 600])); turns > 0; turns--) await nextTurn();
     const operator = `step${random.below(plan.steps.length)}`;
-    await job.crash(threads > 0 && !random.oneIn(3) ? { thread: 1 + random.below(threads) } : { operator });
+    const targets = [{ operator }];
+    if (threads > 0) targets.push({ thread: 1 + random.below(threads) }, { thread: threads });
+    // The death of the process loses the records of an input, as it should.
+    if (!job.inputs.input) targets.push('process');
+    await job.crash(random.pick(targets));
   }
   await job.advance('1m');
   // With nothing left to run, a job that has not ended never will.
@@ -114,5 +132,5 @@ test.each(seeds(3000, 8))('the plan of seed %i equals the model on real threads'
   const faults = faultsFrom(randomFrom(seed), threads > 0 ? ['throw', 'exit'] : ['throw'], 100);
   const tuning = { maxBlockRecords: () => (seed % 8 < 4 ? 1 : 16), batchRecords: 2 };
   const job = await randomPlan.start({ plan, ...faults }, { threads, restart, [TUNING]: tuning });
-  expectModel(plan, await resultOf(job));
+  expectModel(plan, await resultOf(job, plan));
 });

@@ -20,7 +20,7 @@ export function generate(seed, maxRecords = 40) {
     t: i * 3 - 20 - (random.oneIn(3) ? random.below(30) : 0),
     v: random.below(1000),
   }));
-  const from = random.pick(['array', 'generator', 'source']);
+  const from = random.pick(['array', 'generator', 'source', 'input']);
   const steps = [{ kind: 'from', from, inputs: [], options: optionsFrom(random) }];
   if (!random.oneIn(4)) steps.push(stepOf('eventTime', 0, steps, random));
   for (const length = steps.length + 1 + random.below(7); steps.length < length; ) {

@@ -17,10 +17,10 @@ export const randomPlan = pipeline(import.meta.url, (flow, { plan, faults = {}, 
       if (options.onError !== 'skip') mayFail();
       return callback(record, more);
     };
-    let stream =
-      step.kind === 'from'
-        ? flow.from(sourceOf(step, plan.records), options)
-        : add(step, inputs, options, watched);
+    if (step.from === 'input') ports.input = flow.input({ ...options, capacity: 4 });
+    const start = () =>
+      ports.input?.map((record) => record) ?? flow.from(sourceOf(step, plan.records), options);
+    let stream = step.kind === 'from' ? start() : add(step, inputs, options, watched);
     if (plan.outputs.includes(index)) ports[`out${index}`] = stream;
     if (step.kind === 'window') stream = stream.map(fromRow);
     if (step.kind === 'scan') stream = stream.map(({ value }) => value);
