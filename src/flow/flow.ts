@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import { check, rule } from '../core/options.js';
 import { SOURCE, type Source } from '../core/source.js';
 import { limitRules, type Overflow } from '../mailbox/bounded-queue.js';
@@ -41,7 +42,13 @@ export class Flow {
     this.#graph = graph;
   }
 
-  /** Reads a source, an array, or the iterable, async iterable or Node stream that a function returns. */
+  /** Reads the Node stream that a function returns. Node does not know the type of its records, so state it. */
+  from<T = unknown>(
+    open: (context: OpenContext) => Readable | Promise<Readable>,
+    options?: OperatorOptions,
+  ): Stream<T>;
+  /** Reads a source, an array, or the iterable or async iterable that a function returns. */
+  from<T>(source: Source<T> | readonly T[] | SourceFunction<T>, options?: OperatorOptions): Stream<T>;
   from<T>(source: Source<T> | readonly T[] | SourceFunction<T>, options?: OperatorOptions): Stream<T> {
     check('from', 'its first argument', source, aSource);
     const origin: Origin = isSource(source)

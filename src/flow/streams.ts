@@ -70,8 +70,9 @@ export class Stream<T, Kind extends 'input' | 'output' = 'input' | 'output'> ext
   }
 
   /** The records of this stream and the others. Those of one partition stay in order. */
+  merge<Others extends readonly Stream<unknown>[]>(...others: Others): Stream<T | RecordsOf<Others[number]>>;
   merge<Others extends readonly Stream<unknown>[]>(
-    ...others: [...Others] | [...Others, OperatorOptions]
+    ...others: [...Others, OperatorOptions | undefined]
   ): Stream<T | RecordsOf<Others[number]>>;
   merge(...rest: readonly unknown[]): Stream<unknown> {
     const { graph, id } = this[NODE];
@@ -136,7 +137,10 @@ export class Stream<T, Kind extends 'input' | 'output' = 'input' | 'output'> ext
   }
 
   /** Makes an output that readers can join and leave, and that never slows the job. */
-  live(): LiveStream<T> {
+  live(): LiveStream<T>;
+  live(options?: unknown): LiveStream<T> {
+    // Each reader has its own, which it gives to `subscribe`.
+    checkOptions('live', options, {});
     return new Returnable({ ...this[NODE], port: 'live' });
   }
 
