@@ -15,6 +15,8 @@ export class ClosingEpoch implements Commit {
     readonly epoch: number,
     readonly barrier: Block,
     readonly progress: Commit['progress'],
+    /** False if only the clock, or a restart, called for it. */
+    readonly hasBlocks: boolean,
     /** True if the job ends with this commit. */
     readonly isLast: boolean,
     private readonly topology: Topology,

@@ -124,7 +124,8 @@ export class JobState {
       feed.commit(epoch.progress[index]);
       if (epoch.progress[index].every(({ ended }) => ended)) void feed.close();
     }
-    if (this.setback?.isPassedBy(epoch.progress)) {
+    // A commit of no blocks proves nothing: what failed may not have been tried again yet.
+    if (epoch.hasBlocks && this.setback?.isPassedBy(epoch.progress)) {
       this.setback = undefined;
       this.setup.budget.refill();
     }

@@ -205,15 +205,16 @@ class Sequencer {
     this.cancelEpochTimer?.();
     this.cancelEpochTimer = undefined;
     this.epochIsDue = false;
-    this.blocksInEpoch = 0;
     const closing = new ClosingEpoch(
       job.store.epoch + 1,
       this.issuer.issueBarrier(ends),
       job.progress(),
+      this.blocksInEpoch > 0,
       isLast,
       job.topology,
     );
     this.closing = closing;
+    this.blocksInEpoch = 0;
     this.cancelStallTimer = this.context.timer(STALL_MS, () => {
       const message = `job "${job.name}" has waited ${STALL_MS / 1000}s for operator "${closing.laggard?.node.name}"`;
       job.events.warn(new MillraceError('STALLED', message));

@@ -1,8 +1,8 @@
 import { aggregator, count, tumbling } from 'millrace';
 import { simulate } from 'millrace/testing';
 import { describe, expect, test } from 'vitest';
-import { alwaysExits } from './fixtures/file-pipelines.js';
 import { define, failsAt, failsOnce, failureOf, range, readAll, simulated } from './fixtures/jobs.js';
+import { alwaysExits } from './fixtures/worker-pipelines.js';
 
 const through = (callback, options) => (flow) => ({
   out: flow.from(range(40), { name: 'numbers' }).map(callback, { name: 'check', ...options }),

@@ -5,8 +5,8 @@ import { gzipSync } from 'node:zlib';
 import { jsonl } from 'millrace/files';
 import { simulate } from 'millrace/testing';
 import { afterAll, describe, expect, test } from 'vitest';
-import { events, uncopyable } from './fixtures/file-pipelines.js';
 import { failsOnce, failureOf, range, readAll, simulated, statsOf } from './fixtures/jobs.js';
+import { events, uncopyable } from './fixtures/worker-pipelines.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'millrace-engine-'));
 afterAll(() => rmSync(folder, { recursive: true }));

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { quakes, weather } from './fixtures/file-pipelines.js';
 import { readAll, statsOf, TUNING } from './fixtures/jobs.js';
+import { quakes, weather } from './fixtures/worker-pipelines.js';
 
 const dataFile = (name) => fileURLToPath(new URL(`../../../shared/data/${name}`, import.meta.url));
 const QUAKES = dataFile('earthquakes/quakes.jsonl');
