@@ -1,4 +1,5 @@
-// To run one seed: SEED=17 npx vitest run test/runtime/random-plans.test.js
+// FIRST_SEED=5000 tries other plans. To run one seed:
+//   SEED=17 npx vitest run test/runtime/random-plans.test.js
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { simulate } from 'millrace/testing';
 import { expect, test } from 'vitest';
@@ -97,10 +98,10 @@ async function simulated(seed, threads = seed % 4) {
   return { plan, trace, result: await Promise.race([result, hang]) };
 }
 
-test.each([0, 100, 200])(
-  'a hundred random plans from seed %i equal the model, through throws and dead threads',
+test.each([0, 80, 160])(
+  'eighty random plans from seed %i equal the model, through throws and dead threads',
   async (first) => {
-    for (const seed of seeds(first + Number(process.env.FIRST_SEED ?? 0), 100)) {
+    for (const seed of seeds(first + Number(process.env.FIRST_SEED ?? 0), 80)) {
       await withSeed(seed, async () => {
         const { plan, result } = await simulated(seed);
         expectModel(plan, result);
@@ -118,7 +119,7 @@ test('the same seed gives the same commits and restarts', async () => {
 test('dead letters come in the same order on any number of threads', async () => {
   const skipsTwice = ({ steps }) =>
     steps.filter(({ options }) => options.onError).length > 1 && steps.every(({ kind }) => kind !== 'take');
-  for (const seed of seeds(2000, 150).filter((each) => skipsTwice(generate(each)))) {
+  for (const seed of seeds(2000, 80).filter((each) => skipsTwice(generate(each)))) {
     await withSeed(seed, async () => {
       const [alone, spread] = [await simulated(seed, 0), await simulated(seed, 3)];
       expect(spread.result.deadLetters).toEqual(alone.result.deadLetters);

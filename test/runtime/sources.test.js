@@ -141,6 +141,16 @@ describe('take', () => {
     expect(await readAll(job.outputs.out)).toEqual(range(n));
   });
 
+  test('closes the windows after it while its source goes on feeding others', async () => {
+    const job = simulated((flow) => {
+      const all = flow.input();
+      const times = all.take(2).eventTime((t) => t);
+      return { all, others: all.live(), rows: times.window(tumbling(10)).aggregate({ n: count() }) };
+    });
+    await job.inputs.all.sendAll([1, 2, 3]);
+    expect(await job.drain('rows')).toEqual([{ start: 0, end: 10, n: 2 }]);
+  });
+
   test('ends the source that it stops, which closes its windows while the job goes on', async () => {
     const job = simulated((flow) => {
       const times = flow

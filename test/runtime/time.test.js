@@ -1,6 +1,6 @@
 import { count, toArray, tumbling } from 'millrace';
 import { describe, expect, test } from 'vitest';
-import { readAll, simulated } from './fixtures/jobs.js';
+import { range, readAll, simulated } from './fixtures/jobs.js';
 
 describe('without eventTime', () => {
   const perMinute = (flow) => {
@@ -88,5 +88,12 @@ describe('with eventTime', () => {
     expect(await job.drain('rows')).toMatchObject([{ all: [11, 12] }]);
   });
 
-  test.todo('times in seconds, where milliseconds are meant, give a warning');
+  test.each([0, 3])('times in seconds give one warning on %i threads', async (threads) => {
+    const job = timed(
+      range(50).map((n) => 1_517_365_101 + n),
+      { threads },
+    );
+    await job.done;
+    expect(job.seen.warning).toMatchObject([{ message: expect.stringContaining('seconds') }]);
+  });
 });
