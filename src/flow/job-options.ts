@@ -1,4 +1,4 @@
-import { nanoid } from 'nanoid';
+import { nanoid } from 'nanoid/non-secure';
 import { aModule, toModuleUrl } from '../core/definitions.js';
 import { aName, anObjectOf, aSignal, oneOf, type Rules } from '../core/options.js';
 import type { ErrorPolicy } from '../plan/plan.js';

@@ -65,7 +65,12 @@ export class Stream<T, Kind extends 'input' | 'output' = 'input' | 'output'> ext
   /** The first `count` records. Sources that feed nothing else then stop. */
   take(count: number, options?: OperatorOptions): Stream<T> {
     check('take', 'its first argument', count, anInteger(0));
-    const stage: Stage = { needs: 'all', records: 'same', create: (context) => take(count, context) };
+    const stage: Stage = {
+      needs: 'all',
+      records: 'same',
+      startsFinished: count === 0,
+      create: (context) => take(count, context),
+    };
     return new Stream(after(this[NODE], { kind: 'take', options, config: { count }, stages: [stage] }));
   }
 

@@ -117,5 +117,7 @@ export interface Stage {
   readonly records?: 'same' | 'tuples';
   /** What need not be sent to it: columns beside the records, or the stream's watermarks ('marks'). */
   readonly ignores?: readonly ('times' | 'watermarks' | 'keys' | 'marks')[];
+  /** True if it wants no record at all, and says so at the first barrier. */
+  readonly startsFinished?: boolean;
   create(context: OperatorContext): Operator<never, unknown>;
 }

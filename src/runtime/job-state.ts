@@ -6,7 +6,7 @@ import type { Machine } from '../scheduler/machine.js';
 import { type Commit, MemoryCommitStore } from '../state/commit-store.js';
 import type { RestartBudget } from '../supervisor/restart-budget.js';
 import type { Place } from './dataflow/batch.js';
-import { allocateCounters } from './dataflow/counters.js';
+import { allocateCounters, Counter, countersOf } from './dataflow/counters.js';
 import type { DeadLetter } from './dataflow/mail.js';
 import { isPort, type Topology, type Vertex } from './dataflow/topology.js';
 import type { ClosingEpoch } from './epoch.js';
@@ -115,6 +115,16 @@ export class JobState {
   /** How far the sources have been let into the job. */
   progress(): Commit['progress'] {
     return this.sources.map((source) => source.progress.slice());
+  }
+
+  /** An operator that is in the middle of a batch on some thread. */
+  runningVertex(): Vertex | undefined {
+    const { topology, counters } = this;
+    return topology.vertices.find((vertex) =>
+      vertex.threads.some(
+        (thread) => countersOf(counters, topology, vertex, thread)[Counter.isRunning] === 1,
+      ),
+    );
   }
 
   commit(epoch: ClosingEpoch): void {

@@ -53,7 +53,7 @@ class Sequencer {
     this.post = postFrom(context, this.generation);
     this.issuer = new BlockIssuer(topology, sources, this.post, context.host.clock, () => job.now(), tuning);
     // Restored operators may have timers, or have had enough, and a barrier is how they tell of that.
-    this.epochIsDue = job.store.epoch > 0;
+    this.epochIsDue = job.store.epoch > 0 || topology.vertices.some(({ stage }) => stage.startsFinished);
     for (const { feed, vertex } of sources) {
       if (feed instanceof ReaderFeed)
         feed.start(this.post, Math.ceil((2 * vertex.threads.length) / feed.readers.length) + 1);
@@ -216,8 +216,10 @@ class Sequencer {
     this.closing = closing;
     this.blocksInEpoch = 0;
     this.cancelStallTimer = this.context.timer(STALL_MS, () => {
-      const message = `job "${job.name}" has waited ${STALL_MS / 1000}s for operator "${closing.laggard?.node.name}"`;
-      job.events.warn(new MillraceError('STALLED', message));
+      // A stuck callback holds up all actors on its thread, so the first of them may not be to blame.
+      const operator = (job.runningVertex() ?? closing.laggard)?.node.name;
+      const message = `job "${job.name}" has waited ${STALL_MS / 1000}s for operator "${operator}"`;
+      job.events.warn(new MillraceError('STALLED', message, { operator }));
     });
     this.wake();
   }

@@ -1,5 +1,5 @@
 /** The public face of an actor system. */
-import { nanoid } from 'nanoid';
+import { nanoid } from 'nanoid/non-secure';
 import { behaviorIdOf } from '../actors/actor.js';
 import type { DeadMessage } from '../actors/behavior.js';
 import type { ActorDefinition, Ref, RestartPolicy, SpawnArguments } from '../actors/types.js';

@@ -2,8 +2,9 @@ import { aDuration, type Duration, toMs } from '../core/duration.js';
 import { MillraceError } from '../core/errors.js';
 import { anInteger, anObjectOf, check, checkOptions, oneOf, rule } from '../core/options.js';
 import { type Time, toEpochMs } from '../core/time.js';
-import { type JobOptions, jobRules, toSettings } from '../flow/job-options.js';
-import { type Pipeline, type PipelineDefinition, tuningIn, type WithParams } from '../flow/pipeline.js';
+import { type JobOptions, jobRules } from '../flow/job-options.js';
+import { launch } from '../flow/launch.js';
+import type { Pipeline, PipelineDefinition, WithParams } from '../flow/pipeline.js';
 import type { OutputRecords, ShapeOf } from '../flow/ports.js';
 import type { Graph } from '../plan/graph.js';
 import { workerBehaviors } from '../runtime/behaviors.js';
@@ -158,7 +159,7 @@ export function simulate<Params, P>(
 ): SimulatedJob<P> {
   const aPipeline = rule(
     'what pipeline() returned',
-    (value) => typeof (value as PipelineDefinition | null)?.launch === 'function',
+    (value) => typeof (value as PipelineDefinition | null)?.prepare === 'function',
   );
   check('simulate', 'its first argument', pipeline, aPipeline);
   const { module: _, ...rules } = jobRules;
@@ -168,16 +169,10 @@ export function simulate<Params, P>(
     now: rule('epoch milliseconds, a Date or an ISO 8601 string', (value) => !Number.isNaN(toEpochMs(value))),
   });
   const { seed = 0, threads = 2, now = 0 } = options;
-  const definition = pipeline as unknown as PipelineDefinition;
-  const graph = definition.build(params);
+  const built = (pipeline as unknown as PipelineDefinition).prepare(params);
   const scheduler = new SeededScheduler(seed, toEpochMs(now));
   const machine = new SimulatedMachine(scheduler, workerBehaviors);
-  const settings = toSettings('simulate', { name: `simulation-${seed}`, ...options });
-  const tuning = { ...seededTuning(scheduler), ...tuningIn(options) };
-  return new SimulatedJob(
-    definition.launch(graph, params, { settings, threads, machine, tuning }),
-    graph,
-    scheduler,
-    machine,
-  );
+  const setting = { where: 'simulate', threads, machine, tuning: seededTuning(scheduler) };
+  const run = launch(built, { name: `simulation-${seed}`, ...options }, setting);
+  return new SimulatedJob(run, built.graph, scheduler, machine);
 }

@@ -10,6 +10,13 @@ test('a stop with a timeout ends a job whose callback never returns', async () =
   await expect(job.stop({ timeout: 10 })).rejects.toMatchObject({ code: 'TIMEOUT' });
 });
 
+test('a callback that never returns is named in a warning', async () => {
+  const job = await stuck.start({ flag: sharedCell() }, { threads: 2 });
+  const warning = await new Promise((resolve) => job.once('warning', resolve));
+  await job.abort();
+  expect(warning).toMatchObject({ code: 'STALLED', operator: 'tap' });
+});
+
 test('commits that hold no record do not refill the budget of a source that kills its thread', async () => {
   const commits = sharedCell();
   const job = await exitsInRead.start({ commits }, { threads: 1, restart: { maxRestarts: 2 } });

@@ -1,7 +1,15 @@
 import type { Topology, Vertex } from './topology.js';
 
 /** The first four are saved with each commit, so that a replay does not count a record twice. */
-export const Counter = { recordsIn: 0, recordsOut: 1, late: 2, skipped: 3, busyMs: 4, mailbox: 5 } as const;
+export const Counter = {
+  recordsIn: 0,
+  recordsOut: 1,
+  late: 2,
+  skipped: 3,
+  busyMs: 4,
+  mailbox: 5,
+  isRunning: 6,
+} as const;
 export const SAVED_COUNTERS = 4;
 
 /** Each actor's counters fill one cache line, so that threads don't slow each other by writing them. */

@@ -62,7 +62,7 @@ class StageActor {
     this.post = postFrom(context, argument.generation);
     this.counters = countersOf(argument.counters, topology, this.vertex, thread);
     this.counters.fill(0, 0, SAVED_COUNTERS).set(argument.restored.counts);
-    this.counters[Counter.mailbox] = 0;
+    this.counters.fill(0, Counter.mailbox);
     this.faults = new Faults(topology, this.vertex);
     this.inbox = new Inbox(topology, this.vertex, thread, this.post);
     this.outbox = new Outbox(this.vertex, thread, this.post, (rows, error) =>
@@ -118,6 +118,7 @@ class StageActor {
   private advance(steps: Steps): PromiseLike<unknown> | undefined {
     const { clock } = this.context.host;
     const startMs = clock.elapsedMs();
+    this.counters[Counter.isRunning] = 1;
     try {
       while (!this.outbox.isBlocked) {
         const { done, value } = steps.next();
@@ -128,6 +129,7 @@ class StageActor {
       return this.crashInTurn(error);
     } finally {
       this.counters[Counter.busyMs] += clock.elapsedMs() - startMs;
+      this.counters[Counter.isRunning] = 0;
     }
   }
 

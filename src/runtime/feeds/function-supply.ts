@@ -8,6 +8,9 @@ import { isIterable } from './iterable.js';
 import { Refill } from './refill.js';
 import type { Supply } from './replay-feed.js';
 
+/** Larger blocks would be no faster, and would let the function run further ahead of a slow reader. */
+const MAX_BLOCK_RECORDS = 1024;
+
 /** The records of an array, or of the iterable, async iterable or Node stream that a function gives. */
 export class FunctionSupply implements Supply {
   ending: Supply['ending'];
@@ -36,7 +39,8 @@ export class FunctionSupply implements Supply {
     return this.refill.isUnderWay;
   }
 
-  pull(size: number): unknown[] {
+  pull(wanted: number): unknown[] {
+    const size = Math.min(wanted, MAX_BLOCK_RECORDS);
     this.wanted = size;
     if (!this.ending) this.reading ??= this.read();
     if (this.refill.isUnderWay && this.buffer.length < size && !this.ending) return [];

@@ -1,0 +1,112 @@
+/** Turns a built graph into a job. Workers import the pipeline's module too, and never load this one. */
+import { type DefinitionId, definitionsIn } from '../core/definitions.js';
+import { MillraceError, messageOf } from '../core/errors.js';
+import { checkOptions } from '../core/options.js';
+import { type Parcel, toParcel } from '../core/parcel.js';
+import { type Graph, toPlan } from '../plan/graph.js';
+import { type JobShape, RunningJob } from '../runtime/job.js';
+import { JobRun } from '../runtime/job-run.js';
+import { DEFAULT_TUNING, type Tuning } from '../runtime/pace.js';
+import type { Output } from '../runtime/ports/output-port.js';
+import type { View } from '../runtime/ports/view-port.js';
+import { usableCores } from '../scheduler/cores.js';
+import type { Machine } from '../scheduler/machine.js';
+import { workerMachine } from '../scheduler/worker-machine.js';
+import { type JobOptions, jobRules, toSettings } from './job-options.js';
+
+/** One run of a pipeline's builder. */
+export interface Built {
+  readonly id: DefinitionId;
+  readonly params: unknown;
+  readonly graph: Graph;
+}
+
+interface Setting {
+  /** The call that the user wrote. */
+  readonly where: string;
+  readonly threads: number;
+  readonly machine: Machine;
+  readonly tuning: Tuning;
+  /** What the calling thread runs, if it is not the graph as built. */
+  readonly graph?: Graph;
+}
+
+/** Under this key the project's own tests pass a `Partial<Tuning>` among the options. */
+const TUNING = Symbol.for('millrace.tuning');
+
+/** Starts the threads, real or simulated, and does not wait for them. `options` have been checked. */
+export function launch({ id, params, graph }: Built, options: JobOptions, setting: Setting): JobRun {
+  const { where, threads, machine } = setting;
+  const settings = toSettings(where, options);
+  const { module, onError, signal } = settings;
+  if (signal?.aborted) {
+    throw new MillraceError('ABORTED', 'the job was aborted before it started', { cause: signal.reason });
+  }
+  const program = {
+    definition: { ...id, siblings: definitionsIn('pipeline', id.module).length },
+    params: threads === 0 ? { value: undefined } : packParams(params),
+    plan: toPlan(graph),
+    module,
+    threads,
+    onError,
+  };
+  const tuning = { ...setting.tuning, ...Reflect.get(options, TUNING) };
+  return new JobRun({ ...settings, graph: setting.graph ?? graph, program, machine, tuning });
+}
+
+export async function start(
+  built: Built,
+  options: JobOptions,
+  where = 'start',
+  graph?: Graph,
+): Promise<RunningJob<JobShape>> {
+  checkOptions(where, options, jobRules);
+  const threads = options.threads ?? usableCores();
+  const run = launch(built, options, {
+    where,
+    threads,
+    machine: workerMachine(),
+    tuning: DEFAULT_TUNING,
+    graph,
+  });
+  await run.started;
+  return new RunningJob(run, built.graph);
+}
+
+export async function collect(built: Built, options: JobOptions): Promise<Record<string, unknown[]>> {
+  const { nodes, ports } = built.graph;
+  const input = ports.find(({ kind }) => kind === 'input');
+  if (input) {
+    const message = `collect: nothing could send to the input "${input.name}"; use start()`;
+    throw new MillraceError('INVALID_PLAN', message);
+  }
+  // A live output may drop records, and here all of them are wanted.
+  const graph = {
+    ports,
+    nodes: nodes.map((node) => (node.kind === 'live' ? { ...node, kind: 'output' } : node)),
+  };
+  const job = await start(built, options, 'collect', graph);
+
+  const readAll = async ({ name, kind }: Graph['ports'][number]): Promise<[string, unknown[]]> => {
+    if (kind === 'view') {
+      await job.done;
+      return [name, await (Reflect.get(job.views, name) as View<never, unknown>).rows()];
+    }
+    const output = Reflect.get(job.outputs, name) as Output<unknown>;
+    const batches: unknown[][] = [];
+    for await (const batch of output.batches()) batches.push(batch);
+    return [name, batches.flat()];
+  };
+  const [entries] = await Promise.all([Promise.all(ports.map(readAll)), job.done]);
+  return Object.fromEntries(entries);
+}
+
+/** The message names a field, but never shows a value: params may hold secrets. */
+function packParams(params: unknown): Parcel {
+  try {
+    return toParcel(params);
+  } catch (error) {
+    const message = `params can't be copied to the worker threads: ${messageOf(error)}`;
+    throw new MillraceError('NOT_CLONEABLE', message);
+  }
+}
