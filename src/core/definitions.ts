@@ -65,10 +65,11 @@ export function allDefinitions(kind: DefinitionKind): object[] {
 /** Stops a worker's copy of a script for good, at the point where the script would start its work. */
 export function park(): Promise<never> {
   registry.parked.resolve();
+  registry.parked = deferred();
   return new Promise(() => {});
 }
 
-/** Resolves once a script on this thread has parked, after which its import never ends. */
-export function parked(): Promise<void> {
+/** Resolves when a script on this thread next parks, after which its import may never end. */
+export function nextPark(): Promise<void> {
   return registry.parked.promise;
 }

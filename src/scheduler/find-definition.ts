@@ -2,7 +2,7 @@ import { type DefinedActor, handlersOf } from '../actors/actor.js';
 import type { Behavior, BehaviorId } from '../actors/behavior.js';
 import { allDefinitions, type DefinitionId, definitionsIn, inWorker } from '../core/definitions.js';
 import { MillraceError } from '../core/errors.js';
-import { importModule, moduleName } from './import-module.js';
+import { importModule, importsSettled, moduleName } from './import-module.js';
 
 /** `siblings` is how many definitions of its kind its module had made on the thread that asks. */
 export type Wanted = DefinitionId & { readonly siblings: number };
@@ -22,7 +22,8 @@ export async function findDefinition<Definition>(
   if (!inWorker && inOwnModule()) return inOwnModule() as Definition;
 
   if (bundle === undefined || bundle === module) {
-    if (!inOwnModule()) await importModule(module);
+    // A definition can be in place while the rest of its module is still loading.
+    await (inOwnModule() ? importsSettled() : importModule(module));
     const found = inOwnModule();
     if (found) return found;
     throw new MillraceError(

@@ -1,6 +1,6 @@
 /** Imports a user's module in a worker, however the calling thread came to load it. */
 import { fileURLToPath } from 'node:url';
-import { parked } from '../core/definitions.js';
+import { nextPark } from '../core/definitions.js';
 import { MillraceError, messageOf } from '../core/errors.js';
 import { settlesWithin } from '../core/platform.js';
 import { systemClock } from './system-clock.js';
@@ -9,18 +9,29 @@ import { SERVER_IN_WORKER } from './worker-machine.js';
 const IMPORT_TIMEOUT_MS = 30_000;
 
 const imports = new Map<string, Promise<void>>();
-let hasParked = false;
+let queue: Promise<void> = Promise.resolve();
 let typeScriptSupport: Promise<void> | undefined;
 
 export function moduleName(url: string): string {
   return url.startsWith('file:') ? fileURLToPath(url) : url;
 }
 
-/** Resolves when the module has run to its end, or as far as a `start()` that never returns. */
+/**
+ * Resolves when the module has run to its end, or as far as a `start()` that never returns.
+ * Modules load one at a time, so that a park, a server or an exit is put down to the right one.
+ */
 export function importModule(url: string): Promise<void> {
-  const known = imports.get(url) ?? load(url);
-  imports.set(url, known);
-  return known;
+  const known = imports.get(url);
+  if (known) return known;
+  const loading = queue.then(() => load(url));
+  imports.set(url, loading);
+  queue = loading.catch(() => {});
+  return loading;
+}
+
+/** Resolves when the imports that have been asked for are over, whatever their outcome. */
+export function importsSettled(): Promise<void> {
+  return queue;
 }
 
 async function load(url: string): Promise<void> {
@@ -28,11 +39,20 @@ async function load(url: string): Promise<void> {
     typeScriptSupport ??= registerTsx();
     await typeScriptSupport;
   }
-  const imported = import(url);
-  const parking = parked().then(() => {
-    hasParked = true;
-  });
-  const loaded = hasParked ? imported : Promise.race([imported, parking]);
+  const serversBefore = serverCount();
+  const allowExit = refuseExit();
+  try {
+    await evaluate(url);
+    // A server that was told to listen does so, or fails to, within a turn of the event loop.
+    await new Promise(setImmediate);
+  } finally {
+    allowExit();
+  }
+  if (serverCount() > serversBefore) throw new MillraceError('CANNOT_LOAD', SERVER_IN_WORKER);
+}
+
+async function evaluate(url: string): Promise<void> {
+  const loaded = Promise.race([nextPark(), import(url)]);
   const cure = 'Move the definitions to a module that does nothing else when it is imported';
   if (!(await settlesWithin(systemClock, IMPORT_TIMEOUT_MS, loaded))) {
     const problem = `${moduleName(url)} was still loading in a worker thread after ${IMPORT_TIMEOUT_MS / 1000}s`;
@@ -45,12 +65,28 @@ async function load(url: string): Promise<void> {
       cause,
     });
   });
+}
 
-  // A server that was told to listen does so, or fails to, within a turn of the event loop.
-  await new Promise(setImmediate);
-  if (process.getActiveResourcesInfo().includes('TCPServerWrap')) {
-    throw new MillraceError('CANNOT_LOAD', SERVER_IN_WORKER);
-  }
+/** Makes `process.exit` throw, because it would end the thread with nothing to say why. Gives the undoing. */
+function refuseExit(): () => void {
+  const { exit } = process;
+  const allow = (): void => {
+    process.exit = exit;
+    process.off('exit', allow);
+  };
+  // After an uncaught error, Node emits 'exit' and then calls process.exit itself.
+  process.on('exit', allow);
+  process.exit = (code) => {
+    throw new Error(
+      `process.exit(${code ?? ''}) was called while the module was loading. Every worker thread runs its ` +
+        'top-level code again, so start a server, take a lock or check a file only if (!inWorker)',
+    );
+  };
+  return allow;
+}
+
+function serverCount(): number {
+  return process.getActiveResourcesInfo().filter((kind) => kind === 'TCPServerWrap').length;
 }
 
 /** Workers inherit neither tsx's hooks nor vitest's transforms, and both accept more than Node does. */
@@ -62,7 +98,9 @@ function needsTsx(url: string): boolean {
 }
 
 async function registerTsx(): Promise<void> {
-  const [esm, cjs] = await Promise.all([import('tsx/esm/api'), import('tsx/cjs/api')]);
-  esm.register();
-  cjs.register();
+  // With literal names, a bundler that inlines millrace would take in tsx and esbuild too.
+  const apis: { register(): unknown }[] = await Promise.all(
+    ['tsx/esm/api', 'tsx/cjs/api'].map((name) => import(name)),
+  );
+  for (const api of apis) api.register();
 }

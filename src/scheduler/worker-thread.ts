@@ -14,6 +14,9 @@ import { openPort, type WorkerCommand, type WorkerData } from './worker-machine.
 const HEAP_CHECK_MS = 1000;
 const HEAP_WARNING_SHARE = 0.8;
 
+/** Taken now, because `process.exit` is refused while a module loads, and a thread may be stopped then. */
+const endThread = process.exit.bind(process);
+
 /** The main function of a worker thread. `builtIn` holds the runtime's own behaviours. */
 export function runWorker(builtIn: Readonly<Record<string, Behavior>>): Host {
   const { setup, argv, controlPort, homePort } = workerData as WorkerData;
@@ -71,5 +74,5 @@ async function exit(host: Host): Promise<void> {
   // A worker's console output travels to the main thread, and what is under way when it exits is lost.
   const streams = [process.stdout, process.stderr].filter((stream) => stream.writableLength > 0);
   await Promise.all(streams.map((stream) => new Promise((flushed) => stream.write('', flushed))));
-  process.exit(0);
+  endThread(0);
 }
