@@ -1,0 +1,51 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { project, ROOT } from '../package/project.js';
+import { printed, runNode } from '../package/run-node.js';
+
+const EXAMPLES = join(ROOT, 'examples');
+const QUAKES = join(ROOT, '../shared/data/earthquakes/quakes.jsonl');
+
+/** The first is no program, and the others have tests of their own. */
+const SET_APART = ['generate-events.js', 'main-job.js', 'earthquakes.js'];
+
+test.for(readdirSync(EXAMPLES).filter((name) => name.endsWith('.js') && !SET_APART.includes(name)))(
+  'examples/%s runs with no arguments, prints something and exits',
+  async (name) => {
+    expect(await runNode([join(EXAMPLES, name)])).toEqual({
+      code: 0,
+      stdout: expect.stringMatching(/\S/),
+      stderr: '',
+    });
+  },
+);
+
+test('the word count gives the words of all its files, the most common first', async () => {
+  const { run } = project({ 'a.txt': "The cat, the café.\nIsn't", 'b.txt': 'THE cat\n' });
+  expect(await run([join(EXAMPLES, 'word-count.js'), '*.txt'])).toEqual(
+    printed('      3  the', '      2  cat', '      1  café', "      1  isn't"),
+  );
+});
+
+test('the earthquakes example counts what a plain loop counts, for each day and network', async ({
+  skip,
+}) => {
+  skip(!existsSync(QUAKES), '../shared/data is missing');
+  const expected = {};
+  for (const line of readFileSync(QUAKES, 'utf8').trim().split('\n')) {
+    const { time, net, mag, type } = JSON.parse(line);
+    if (type !== 'earthquake') continue;
+    const group = `${new Date(time).toISOString().slice(0, 10)} ${net}`;
+    const [n, strongest] = expected[group] ?? [0, -Infinity];
+    expected[group] = [n + 1, Math.max(strongest, mag)];
+  }
+
+  const { code, stdout, stderr } = await runNode([join(EXAMPLES, 'earthquakes.js'), QUAKES]);
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+  expect(stdout.trim().replace(/ +/g, ' ').split('\n').sort()).toEqual(
+    Object.entries(expected)
+      .map(([group, [n, strongest]]) => `${group} ${n} quakes, strongest ${strongest}`)
+      .sort(),
+  );
+});
