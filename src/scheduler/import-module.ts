@@ -1,4 +1,5 @@
 /** Imports a user's module in a worker, however the calling thread came to load it. */
+import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import { nextPark } from '../core/definitions.js';
 import { MillraceError, messageOf } from '../core/errors.js';
@@ -52,7 +53,7 @@ async function load(url: string): Promise<void> {
 }
 
 async function evaluate(url: string): Promise<void> {
-  const loaded = Promise.race([nextPark(), import(url)]);
+  const loaded = Promise.race([nextPark(), importOrRequire(url)]);
   const cure = 'Move the definitions to a module that does nothing else when it is imported';
   if (!(await settlesWithin(systemClock, IMPORT_TIMEOUT_MS, loaded))) {
     const problem = `${moduleName(url)} was still loading in a worker thread after ${IMPORT_TIMEOUT_MS / 1000}s`;
@@ -65,6 +66,11 @@ async function evaluate(url: string): Promise<void> {
       cause,
     });
   });
+}
+
+/** On Node 20, a .cts file that comes through tsx's import hook can't require() an ES module such as millrace. */
+async function importOrRequire(url: string): Promise<unknown> {
+  return url.endsWith('.cts') ? createRequire(url)(fileURLToPath(url)) : import(url);
 }
 
 /** Makes `process.exit` throw, because it would end the thread with nothing to say why. Gives the undoing. */

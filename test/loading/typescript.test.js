@@ -40,6 +40,11 @@ test.for([
   expect(await run([...args, 'main.ts'])).toEqual(printed('2,4'));
 });
 
+test("a .cts script runs under tsx's require hook", async () => {
+  const { run } = project({ 'money.ts': money, 'main.cts': job('__filename') + main }, { type: 'commonjs' });
+  expect(await run(['--require', 'tsx/cjs', 'main.cts'])).toEqual(printed('2,4'));
+});
+
 test.for(['module', 'commonjs'])(
   'vitest with coverage runs a .ts pipeline on threads in a package of type %s, with no config',
   async (type) => {
