@@ -39,14 +39,16 @@ function generatedFile() {
 function showProgress(job) {
   const { stdout } = process;
   let shownQuarter = 0;
-  job.on('commit', () => {
+  const show = () => {
     const [{ records, bytesRead, bytesTotal }] = job.stats().sources;
     const share = bytesTotal ? Math.min(1, bytesRead / bytesTotal) : 1;
     const text = `${String(Math.floor(share * 100)).padStart(3)}%  ${grouped(records)} events`;
     if (stdout.isTTY) stdout.write(`\r${'█'.repeat(share * BAR_WIDTH).padEnd(BAR_WIDTH, '░')} ${text}`);
     else if (Math.floor(share * 4) > shownQuarter) console.log(text);
     shownQuarter = Math.floor(share * 4);
-  });
+  };
+  show();
+  job.on('commit', show);
   return () => stdout.isTTY && stdout.write('\n');
 }
 
