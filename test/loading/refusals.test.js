@@ -18,14 +18,14 @@ const refused = (pattern) => ({
 });
 
 test.for([
-  ['on a fixed port', `server.listen(Number(process.env.PORT ?? 0), '127.0.0.1');`],
+  ['on a fixed port', `server.listen(Number(process.env.TAKEN_PORT ?? 0), '127.0.0.1');`],
   ['on any free port', `server.listen(0, '127.0.0.1');`],
 ])('a server %s, started before start(), is named with its cure', async ([, listen]) => {
   const script = `${IMPORTS}
     const server = createServer();
     ${listen}
     if (!inWorker) await once(server, 'listening');
-    process.env.PORT ??= server.address().port;
+    process.env.TAKEN_PORT ??= server.address().port;
     const p = ${DEFINE};
     ${START}
     server.close();`;
@@ -35,9 +35,9 @@ test.for([
 test('a server that exits when it cannot listen is named with its cure', async () => {
   const script = `${IMPORTS}
     const server = createServer().on('error', () => process.exit(1));
-    server.listen(Number(process.env.PORT ?? 0), '127.0.0.1');
+    server.listen(Number(process.env.TAKEN_PORT ?? 0), '127.0.0.1');
     if (!inWorker) await once(server, 'listening');
-    process.env.PORT ??= server.address().port;
+    process.env.TAKEN_PORT ??= server.address().port;
     const p = ${DEFINE};
     ${START}
     server.close();`;
