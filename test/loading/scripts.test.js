@@ -109,4 +109,5 @@ test('a script given with --eval runs a pipeline that it imports', async () => {
   });
   const script = `import('./job.js').then(({ p }) => p.collect()).then(({ out }) => console.log(out.join()));`;
   expect(await run(['--eval', script])).toEqual(printed('2'));
+  expect(await run(['--input-type=module', '--eval', script])).toEqual(printed('2'));
 });
