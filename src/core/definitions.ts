@@ -26,7 +26,7 @@ export interface DefinitionId {
 export const inWorker: boolean = workerData?.millrace === true;
 
 const registry = perThread('definitions', () => ({
-  lists: new Map<string, { deref(): object | undefined }[]>(),
+  lists: new Map<string, object[]>(),
   parked: deferred(),
 }));
 
@@ -45,21 +45,18 @@ export function define(kind: DefinitionKind, module: string | URL, definition: o
   const url = toModuleUrl(module);
   const list = registry.lists.get(`${kind} ${url}`) ?? [];
   registry.lists.set(`${kind} ${url}`, list);
-  // In a worker nothing else may refer to the definition. Elsewhere it should die with its last user.
-  list.push(inWorker ? { deref: () => definition } : new WeakRef(definition));
+  list.push(definition);
   return { kind, module: url, index: list.length - 1 };
 }
 
 /** What `module` has defined so far on this thread, in order. */
-export function definitionsIn(kind: DefinitionKind, module: string): (object | undefined)[] {
-  return (registry.lists.get(`${kind} ${module}`) ?? []).map((entry) => entry.deref());
+export function definitionsIn(kind: DefinitionKind, module: string): readonly object[] {
+  return registry.lists.get(`${kind} ${module}`) ?? [];
 }
 
 /** Everything of one kind that has been defined on this thread. */
 export function allDefinitions(kind: DefinitionKind): object[] {
-  return [...registry.lists]
-    .filter(([key]) => key.startsWith(`${kind} `))
-    .flatMap(([, list]) => list.flatMap((entry) => entry.deref() ?? []));
+  return [...registry.lists].filter(([key]) => key.startsWith(`${kind} `)).flatMap(([, list]) => list);
 }
 
 /** Stops a worker's copy of a script for good, at the point where the script would start its work. */
