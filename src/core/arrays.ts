@@ -3,7 +3,22 @@
  * it, number by number, when it meets code that also handles other arrays.
  */
 export function filled<T>(length: number, value: T): T[] {
-  return new Array(length).fill(null).fill(value);
+  const array = new Array(length);
+  if (length > 0) array[0] = null;
+  return array.fill(value);
+}
+
+const repeatedArrays = new WeakSet<readonly unknown[]>();
+
+/** One value many times over, in an array that need not be read to know that. */
+export function repeated<T>(length: number, value: T): readonly T[] {
+  const array = filled(length, value);
+  repeatedArrays.add(array);
+  return array;
+}
+
+export function isRepeated(array: readonly unknown[]): boolean {
+  return repeatedArrays.has(array);
 }
 
 /** The items that the first `count` of `picks` name. */

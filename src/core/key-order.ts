@@ -1,9 +1,17 @@
 import { compareKeys, type Key } from './keys.js';
 
 /** Below this many keys, the tuned sort does not pay. */
-const MIN_TUNED = 64;
+const MIN_TUNED = 256;
+const SAMPLE_SIZE = 32;
 const MAX_PACKED = 9;
 const RADIX_BITS = 11;
+
+interface Alphabet {
+  readonly shared: string;
+  readonly lowest: number;
+  readonly base: number;
+  readonly digits: number;
+}
 
 /** The indexes of `keys`, in the order of the keys. */
 export function plainKeyOrder(keys: readonly Key[]): Int32Array {
@@ -16,47 +24,53 @@ export function plainKeyOrder(keys: readonly Key[]): Int32Array {
  */
 export function keyOrder(keys: readonly Key[]): Int32Array {
   if (keys.length < MIN_TUNED || !keys.every((key) => typeof key === 'string')) return plainKeyOrder(keys);
-  const prefixes = pack(keys, sharedLength(keys));
+  const alphabet = survey(keys);
+  const prefixes = new Uint32Array(keys.length).map((_, i) => pack(keys[i], alphabet));
   let order: Int32Array = new Int32Array(keys.length).map((_, i) => i);
   for (let shift = 0; shift < 32; shift += RADIX_BITS) order = sortByDigit(order, prefixes, shift);
   return breakTies(order, prefixes, keys);
 }
 
-function sharedLength(keys: readonly string[]): number {
-  const first = keys[0];
-  let shared = first.length;
-  for (let i = 1; i < keys.length && shared > 0; i++) {
-    let length = 0;
-    while (length < shared && keys[i].charCodeAt(length) === first.charCodeAt(length)) length++;
-    shared = length;
-  }
-  return shared;
+/** What a sample suggests: a start that all keys share, and the range of the characters after it. */
+function survey(keys: readonly string[]): Alphabet {
+  const step = Math.floor(keys.length / SAMPLE_SIZE);
+  const sample = Array.from({ length: SAMPLE_SIZE }, (_, i) => keys[i * step]).sort();
+  const [first, last] = [sample[0], sample[SAMPLE_SIZE - 1]];
+  let length = 0;
+  while (length < first.length && first[length] === last[length]) length++;
+  const characters = sample
+    .map((key) => key.slice(length, length + MAX_PACKED))
+    .join('')
+    .split('')
+    .sort();
+  const [lowest, highest] = [characters[0] ?? ' ', characters.at(-1) ?? ' '].map((each) =>
+    each.charCodeAt(0),
+  );
+  // Beside the characters there are digits for the end of a key, and for below and above the range.
+  const base = highest - lowest + 4;
+  return {
+    shared: first.slice(0, length),
+    lowest,
+    base,
+    digits: Math.min(MAX_PACKED, Math.floor(31.99 / Math.log2(base))),
+  };
 }
 
-/** Characters are digits in the smallest base that holds them all, with 0 for the end of the string. */
-function pack(keys: readonly string[], start: number): Uint32Array {
-  const [lowest, highest] = characterRange(keys, start, Int32Array.of(0xffff, 0));
-  const base = Math.max(2, highest - lowest + 2);
-  const end = start + Math.min(MAX_PACKED, Math.floor(31.99 / Math.log2(base)));
-  return new Uint32Array(keys.length).map((_, i) => {
-    const key = keys[i];
-    let prefix = 0;
-    for (let at = start; at < end; at++) {
-      prefix = prefix * base + (at < key.length ? key.charCodeAt(at) - lowest + 1 : 0);
-    }
-    return prefix;
-  });
-}
-
-function characterRange(keys: readonly string[], start: number, range: Int32Array): Int32Array {
-  for (let i = 0; i < keys.length; i++) {
-    const key = keys[i];
-    for (let at = Math.min(key.length, start + MAX_PACKED) - 1; at >= start; at--) {
-      range[0] = Math.min(range[0], key.charCodeAt(at));
-      range[1] = Math.max(range[1], key.charCodeAt(at));
-    }
+/** A smaller key never gets a larger number, even if the survey was wrong about it. */
+function pack(key: string, { shared, lowest, base, digits }: Alphabet): number {
+  const start = shared.length;
+  for (let at = 0; at < start; at++) {
+    if (key.charCodeAt(at) !== shared.charCodeAt(at)) return key < shared ? 0 : 0xffffffff;
   }
-  return range;
+  let prefix = 0;
+  let end = key.length;
+  for (let at = start; at < start + digits; at++) {
+    const digit = at < end ? Math.max(1, Math.min(base - 1, key.charCodeAt(at) - lowest + 2)) : 0;
+    // Several characters share the outer digits, so what follows one says nothing about the order.
+    if (digit === 1 || digit === base - 1) end = 0;
+    prefix = prefix * base + digit;
+  }
+  return prefix;
 }
 
 /** One stable pass of a counting sort. */

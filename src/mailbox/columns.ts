@@ -7,7 +7,7 @@
  */
 import { types } from 'node:util';
 import { deserialize, serialize } from 'node:v8';
-import { filled } from '../core/arrays.js';
+import { filled, isRepeated } from '../core/arrays.js';
 import { objectBuilder } from '../core/object-builder.js';
 import { fromParcel, isPrimitive, type Parcel, toParcel } from '../core/parcel.js';
 
@@ -110,7 +110,7 @@ function isPlainArray(value: unknown): value is unknown[] {
 function primitives(values: readonly unknown[]): Column | undefined {
   const { length } = values;
   const first = values[0];
-  let i = 1;
+  let i = isRepeated(values) ? length : 1;
   // `===` would take -0 for 0.
   while (i < length && values[i] === first && (first !== 0 || Object.is(values[i], first))) i++;
   if (i >= length) return { kind: 'constant', value: first, length };
@@ -135,26 +135,43 @@ function primitives(values: readonly unknown[]): Column | undefined {
   return values.every(isPrimitive) ? { kind: 'primitives', values } : undefined;
 }
 
-/** The values of a column that has been cloned. */
-export function decode(column: Column): unknown[] {
+function lengthOf(column: Column): number {
+  if ('length' in column) return column.length;
+  if ('lengths' in column) return column.lengths.length;
+  if ('values' in column) return column.values.length;
+  return column.kind === 'parcel' ? column.parcel.value.length : lengthOf(column.columns[0]);
+}
+
+/** The values of a column that has been cloned, or those from `start` up to `end`. */
+export function decode(column: Column, start = 0, end = lengthOf(column)): unknown[] {
+  const decodeAll = (columns: readonly Column[]): unknown[][] =>
+    columns.map((each) => decode(each, start, end));
   switch (column.kind) {
     case 'constant':
-      return filled(column.length, column.value);
+      return filled(end - start, column.value);
     case 'numbers':
-      return toArray(column.values);
+      return toArray(column.values.subarray(start, end));
     case 'strings':
-      return cut(column.text, column.lengths);
-    case 'arrays':
-      return cut(decode(column.items), column.lengths);
+      return cut(column.text, total(column.lengths, start), column.lengths.subarray(start, end));
+    case 'arrays': {
+      const { items, lengths } = column;
+      return cut(decode(items, total(lengths, start), total(lengths, end)), 0, lengths.subarray(start, end));
+    }
     case 'primitives':
-      return column.values as unknown[];
+      return column.values.slice(start, end);
     case 'objects':
-      return assemble(column.fields, column.columns.map(decode));
+      return assemble(column.fields, decodeAll(column.columns), 0, end - start);
     case 'tuples':
-      return zip(column.length, column.columns.map(decode));
+      return zip(end - start, decodeAll(column.columns));
     case 'parcel':
-      return fromParcel(column.parcel) as unknown[];
+      return fromParcel(column.parcel).slice(start, end);
   }
+}
+
+function total(lengths: Uint8Array | Uint32Array, count: number): number {
+  let sum = 0;
+  for (let i = 0; i < count; i++) sum += lengths[i];
+  return sum;
 }
 
 function toArray(numbers: Float64Array): number[] {
@@ -163,9 +180,9 @@ function toArray(numbers: Float64Array): number[] {
   return array;
 }
 
-function cut(whole: string | unknown[], lengths: Uint8Array | Uint32Array): unknown[] {
+function cut(whole: string | unknown[], from: number, lengths: Uint8Array | Uint32Array): unknown[] {
   const pieces = new Array<unknown>(lengths.length);
-  for (let i = 0, start = 0; i < lengths.length; start += lengths[i++]) {
+  for (let i = 0, start = from; i < lengths.length; start += lengths[i++]) {
     pieces[i] = whole.slice(start, start + lengths[i]);
   }
   return pieces;
@@ -181,13 +198,19 @@ function zip(length: number, cells: readonly unknown[][]): unknown[] {
   return tuples;
 }
 
-export function assemble(fields: readonly string[], cells: readonly (readonly unknown[])[]): unknown[] {
+/** The objects whose fields are in rows `start` up to `end` of `cells`. */
+export function assemble(
+  fields: readonly string[],
+  cells: readonly (readonly unknown[])[],
+  start: number,
+  end: number,
+): unknown[] {
   const build = objectBuilder(fields);
   const row: unknown[] = fields.slice();
-  const objects = new Array<unknown>(cells[0].length);
-  for (let i = 0; i < objects.length; i++) {
+  const objects = new Array<unknown>(end - start);
+  for (let i = start; i < end; i++) {
     for (let field = 0; field < cells.length; field++) row[field] = cells[field][i];
-    objects[i] = build(row);
+    objects[i - start] = build(row);
   }
   return objects;
 }
@@ -199,5 +222,5 @@ export function toBytes(columns: readonly Column[]): Uint8Array {
 
 export function fromBytes(bytes: Uint8Array): unknown[][] {
   // A restored Buffer points into the bytes that it came from, and its owner may write to it.
-  return (deserialize(new Uint8Array(bytes)) as Column[]).map(decode);
+  return (deserialize(new Uint8Array(bytes)) as Column[]).map((column) => decode(column));
 }

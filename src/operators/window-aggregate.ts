@@ -1,4 +1,4 @@
-import { filled } from '../core/arrays.js';
+import { repeated } from '../core/arrays.js';
 import { keyOrder } from '../core/key-order.js';
 import { Accumulator } from './accumulator.js';
 import type { Aggregates, Tuple } from './aggregates.js';
@@ -25,7 +25,7 @@ export function windowAggregate(
       for (let end = store.firstSlot(); end <= watermark && end !== Infinity; end = store.firstSlot()) {
         const slot = store.takeFirstSlot();
         for (const { keys, results } of accumulator.read(slot, keyOrder(slot.keys), out)) {
-          const bounds = [end - windows.sizeMs, end].map((time) => filled(keys.length, time));
+          const bounds = [end - windows.sizeMs, end].map((time) => repeated(keys.length, time));
           yield {
             time: end - 1,
             ties: keys,

@@ -1,4 +1,4 @@
-import { filled, pickItems, pickNumbers } from '../../core/arrays.js';
+import { pickItems, pickNumbers, repeated } from '../../core/arrays.js';
 import type { Key } from '../../core/keys.js';
 import { Records } from '../../mailbox/records.js';
 import type { Output, Results } from '../../operators/operator.js';
@@ -167,8 +167,8 @@ export class Emitter implements Output<unknown> {
       ),
       index,
       details: [
-        filled(count, RESULTS + this.vertex.id),
-        join(({ ties, time }) => filled(ties.length, time)),
+        repeated(count, RESULTS + this.vertex.id),
+        join(({ ties, time }) => repeated(ties.length, time)),
         join((piece) => piece.ties),
       ],
       times,

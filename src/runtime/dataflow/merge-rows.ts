@@ -2,7 +2,7 @@ import { filled } from '../../core/arrays.js';
 import type { Key } from '../../core/keys.js';
 import { Records } from '../../mailbox/records.js';
 import { NO_ROWS, type Rows } from './batch.js';
-import { comparePositions } from './positions.js';
+import { comparePositions, sharedDetails } from './positions.js';
 
 /** One sender's rows, and the input that it sends to. */
 export interface Part {
@@ -63,7 +63,7 @@ export function mergeRecords(parts: readonly Part[]): Rows {
 function weaveRecords(parts: readonly Records[], order: Uint16Array): Records {
   return Records.later(order.length, () =>
     weaveItems(
-      parts.map((part) => part.items),
+      parts.map((part) => part.read()),
       order,
     ),
   );
@@ -73,11 +73,13 @@ function weaveRecords(parts: readonly Records[], order: Uint16Array): Records {
 function interleave(parts: readonly Rows[]): Uint16Array {
   const order = new Uint16Array(parts.reduce((total, rows) => total + rows.records.length, 0));
   const next = new Int32Array(parts.length);
+  const shared = sharedDetails(parts);
   for (let i = 0; i < order.length; i++) {
     let best = -1;
     for (let part = 0; part < parts.length; part++) {
       if (next[part] === parts[part].index.length) continue;
-      if (best < 0 || comparePositions(parts[part], next[part], parts[best], next[best]) < 0) best = part;
+      if (best < 0 || comparePositions(parts[part], next[part], parts[best], next[best], shared) < 0)
+        best = part;
     }
     order[i] = best;
     next[best]++;

@@ -7,10 +7,21 @@ function detail(rows: Rows, column: number, row: number): Key {
   return column < rows.details.length ? rows.details[column][row] : null;
 }
 
-export function comparePositions(a: Rows, i: number, b: Rows, j: number): number {
+/** How many details all rows have in common, as those of one window do. They need no comparing. */
+export function sharedDetails(parts: readonly Rows[]): number {
+  const [first] = parts;
+  // Rows are in order, so what the first and last ones start with, all start with.
+  const ends = parts.flatMap((rows) =>
+    [0, rows.index.length - 1].map((row) => positionOf(rows, row, first.details.length + 1)),
+  );
+  const differing = ends[0].findIndex((value, i) => ends.some((end) => end[i] !== value));
+  return differing < 0 ? first.details.length : Math.max(0, differing - 1);
+}
+
+export function comparePositions(a: Rows, i: number, b: Rows, j: number, shared: number): number {
   if (a.index[i] !== b.index[j]) return a.index[i] < b.index[j] ? -1 : 1;
   const columns = Math.max(a.details.length, b.details.length);
-  for (let column = 0; column < columns; column++) {
+  for (let column = shared; column < columns; column++) {
     const order = compareKeys(detail(a, column, i), detail(b, column, j));
     if (order !== 0) return order;
   }

@@ -20,9 +20,8 @@ export function pickRows(rows: Rows, picks: Int32Array, count: number): Rows {
 
 export function sliceRows(rows: Rows, start: number, end: number): Rows {
   if (start === 0 && end === rows.records.length) return rows;
-  const { records } = rows;
   return {
-    records: Records.later(end - start, () => records.items.slice(start, end)),
+    records: rows.records.slice(start, end),
     index: rows.index.slice(start, end),
     details: rows.details.map((column) => column.slice(start, end)),
     times: rows.times?.slice(start, end),
@@ -68,7 +67,7 @@ export function decodeRows({ records, index, details, times, watermarks, keys }:
   return {
     records: Records.decoded(index.length, records),
     index,
-    details: details.map(decode) as Key[][],
+    details: details.map((column) => decode(column)) as Key[][],
     times,
     watermarks,
     keys: keys && (decode(keys) as Key[]),

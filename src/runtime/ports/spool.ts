@@ -63,7 +63,8 @@ export class Spool {
     const held = this.released.shift();
     if (!held) return undefined;
     const { content } = held;
-    const records = 'start' in content ? fromBytes((this.file as SpillFile).read(content))[0] : content.items;
+    const records =
+      'start' in content ? fromBytes((this.file as SpillFile).read(content))[0] : content.read();
     this.releasedRecords -= held.length;
     this.forget(held);
     return records;
