@@ -15,7 +15,7 @@ interface Piece {
   readonly results: readonly unknown[][];
 }
 
-const PIECE_ROWS = 4096;
+const PIECE_ROWS = 8192;
 
 /** Takes what `combine` sends into the state of its key. Windows and tables share it. */
 export class Accumulator {

@@ -24,11 +24,14 @@ export const DEFAULT_TUNING: Tuning = {
 /** The work in flight should take this long, which is then also how long a barrier takes to pass. */
 const TARGET_MS = 400;
 const MAX_GROWTH = 16;
+/** While the first blocks grow, few are cut ahead, as each of those would be too small. */
+export const RAMP_BLOCKS = 10;
 
 /** Decides how large blocks are, and how many are in flight, from the speed at which they come out. */
 export class Pace {
   size = 1;
   window: number;
+  private measured = 0;
 
   constructor(
     private readonly minWindow: number,
@@ -42,10 +45,17 @@ export class Pace {
   measure(size: number, inFlight: number, tookMs: number): void {
     if (size === 0) return;
     const affordable = (inFlight / Math.max(tookMs, 0.01)) * TARGET_MS;
-    const limit = Math.min(Math.max(this.size, size * MAX_GROWTH), this.tuning.maxBlockRecords());
-    this.size = Math.max(1, Math.min(Math.floor(affordable / this.maxWindow), limit));
-    this.window = Math.max(this.minWindow, Math.min(Math.floor(affordable / this.size), this.maxWindow));
+    const window = ++this.measured < RAMP_BLOCKS ? this.minWindow : this.maxWindow;
+    const ideal = Math.min(Math.floor(affordable / window), size * MAX_GROWTH);
+    // A small block's time is mostly overhead, so one that was in time is no reason to shrink.
+    const wanted = tookMs < TARGET_MS ? Math.max(this.size, ideal) : ideal;
+    this.size = clamp(wanted, 1, this.tuning.maxBlockRecords());
+    this.window = this.size === 1 ? clamp(Math.floor(affordable), this.minWindow, window) : window;
   }
+}
+
+function clamp(value: number, low: number, high: number): number {
+  return Math.max(low, Math.min(value, high));
 }
 
 /** `size`, or less if a block that starts at `start` would otherwise run past the record at `last`. */

@@ -1,4 +1,5 @@
 /** How each thread of a job comes by the same topology. */
+import type { ActorContext } from '../../actors/context.js';
 import type { Host } from '../../actors/host.js';
 import { MillraceError, messageOf } from '../../core/errors.js';
 import { fromParcel, type Parcel } from '../../core/parcel.js';
@@ -28,6 +29,14 @@ export function topologyOn(host: Host): Promise<Topology> {
   const topology = topologies.get(host) ?? load(host.setup.attachment as Program);
   topologies.set(host, topology);
   return topology;
+}
+
+/** The same for an actor that is starting. A stop need not wait for a module that is slow to load. */
+export function topologyFor({ host, signal }: ActorContext): Promise<Topology> {
+  return new Promise((resolve, reject) => {
+    signal.addEventListener('abort', () => reject(signal.reason));
+    topologyOn(host).then(resolve, reject);
+  });
 }
 
 async function load({ definition, module, params, plan, threads, onError }: Program): Promise<Topology> {

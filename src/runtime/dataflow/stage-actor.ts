@@ -16,7 +16,7 @@ import { type Delivery, Inbox } from './inbox.js';
 import { type Payload, type Post, SEQUENCER, type StageMail, type Stamped } from './mail.js';
 import { OperatorDriver } from './operator-driver.js';
 import { Outbox } from './outbox.js';
-import { topologyOn } from './program.js';
+import { topologyFor } from './program.js';
 import { sourceRows } from './rows.js';
 import type { Topology, Vertex } from './topology.js';
 
@@ -262,7 +262,7 @@ class StageActor {
 
 export const stageBehavior: Behavior<StageActor> = {
   init: async (argument: StageArgument, context) =>
-    new StageActor(await topologyOn(context.host), argument, context),
+    new StageActor(await topologyFor(context), argument, context),
   on: { batch: (actor, delivery: Delivery) => actor.handle(delivery) },
   control: (actor, mail: Stamped<StageMail>, from) => actor.control(mail, from),
   next: (actor) => actor.next(),

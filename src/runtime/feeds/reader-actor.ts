@@ -19,7 +19,7 @@ import {
   SEQUENCER,
   type Stamped,
 } from '../dataflow/mail.js';
-import { topologyOn } from '../dataflow/program.js';
+import { topologyFor } from '../dataflow/program.js';
 import { postFrom } from '../dataflow/stage-actor.js';
 import { sizeUpTo } from '../pace.js';
 import { sourceFailure } from './feed.js';
@@ -167,7 +167,7 @@ class Reader {
 
 export const readerBehavior: Behavior<{ reader: Reader; context: ActorContext }> = {
   async init(argument: ReaderArgument, context) {
-    const { name, origin } = (await topologyOn(context.host)).sources[argument.source].node;
+    const { name, origin } = (await topologyFor(context)).sources[argument.source].node;
     if (origin?.type !== 'source') throw new MillraceError('INVALID_PLAN', `"${name}" has nothing to read`);
     return { reader: new Reader(name, origin.definition, argument, context), context };
   },

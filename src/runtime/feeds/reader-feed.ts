@@ -2,6 +2,7 @@ import type { Address } from '../../actors/behavior.js';
 import { Fifo } from '../../core/fifo.js';
 import { fromParcel, type Parcel } from '../../core/parcel.js';
 import type { Offer, Post } from '../dataflow/mail.js';
+import { RAMP_BLOCKS } from '../pace.js';
 import type { Feed } from './feed.js';
 
 /** The blocks that the readers of a `source()` have offered, in the order in which they came. */
@@ -9,6 +10,9 @@ export class ReaderFeed implements Feed {
   readers: readonly Address[] = [];
   private offers = new Fifo<{ readonly reader: Address; readonly offer: Offer }>();
   private post: Post | undefined;
+  private readAhead = 1;
+  /** How many blocks each reader has given in this generation. */
+  private readonly taken = new Map<string, number>();
   private isClosed = false;
 
   constructor(private readonly isBounded: boolean) {}
@@ -21,7 +25,9 @@ export class ReaderFeed implements Feed {
   start(post: Post, readAhead: number): void {
     this.offers = new Fifo();
     this.post = post;
-    if (!this.isClosed) for (const reader of this.readers) post(reader, { blocks: readAhead, size: 1 });
+    this.readAhead = readAhead;
+    this.taken.clear();
+    if (!this.isClosed) for (const reader of this.readers) post(reader, { blocks: 1, size: 1 });
   }
 
   put(reader: Address, offer: Offer): void {
@@ -33,7 +39,9 @@ export class ReaderFeed implements Feed {
     if (!next) return undefined;
     const { reader, offer } = next;
     if (offer.kind === 'failure') return { ...offer, error: fromParcel(offer.error as Parcel) };
-    this.post?.(reader, { blocks: 1, size });
+    const taken = (this.taken.get(reader.id) ?? 0) + 1;
+    this.taken.set(reader.id, taken);
+    this.post?.(reader, { blocks: taken === RAMP_BLOCKS ? this.readAhead : 1, size });
     return offer;
   }
 
