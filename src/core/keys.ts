@@ -101,11 +101,6 @@ export class KeyMap<V> {
     } else this.simple.set(key, value);
   }
 
-  delete(key: Key): void {
-    if (isCompound(key)) this.compound?.delete(encodeKey(key));
-    else this.simple.delete(key);
-  }
-
   values(): V[] {
     const values = Array.from(this.simple.values());
     return this.compound ? values.concat(Array.from(this.compound.values())) : values;

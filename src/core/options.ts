@@ -36,7 +36,8 @@ export function anInteger(min: number, max = Number.MAX_SAFE_INTEGER): Rule {
 }
 
 export function oneOf(...choices: readonly unknown[]): Rule {
-  const expected = choices.length === 1 ? show(choices[0]) : `one of ${choices.map(show).join(', ')}`;
+  const expected =
+    choices.length === 1 ? show(choices[0]) : `one of ${choices.map(show).join(', ') || 'none'}`;
   return rule(expected, (value) => choices.includes(value));
 }
 

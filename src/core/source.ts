@@ -37,7 +37,7 @@ export interface RawBlock<Data, Position> extends BlockFields<Position> {
 /** Where `parse` puts what it finds. `index` is the line or message within the block, and must rise. */
 export interface ParseOutput<T> {
   emit(record: T, index: number): void;
-  /** Reports text that is no record. The job adds the position and applies `onError`, so this may throw. */
+  /** Reports text that is no record. The job adds the position and applies `onError`. */
   reject(text: unknown, error: unknown, index: number): void;
 }
 

@@ -18,10 +18,10 @@ export interface InputOptions extends OperatorOptions {
   readonly overflow?: Overflow;
 }
 
-type Records<T> = Iterable<T> | AsyncIterable<T>;
+type Iterables<T> = Iterable<T> | AsyncIterable<T>;
 
 /** A function that is called once, on the calling thread, and gives the records. */
-export type SourceFunction<T> = (context: OpenContext) => Records<T> | Promise<Records<T>>;
+export type SourceFunction<T> = (context: OpenContext) => Iterables<T> | Promise<Iterables<T>>;
 
 const isSource = (value: unknown): value is Source<unknown> =>
   typeof value === 'object' && value !== null && SOURCE in value;

@@ -1,8 +1,8 @@
 /** Turns a built graph into a job. Workers import the pipeline's module too, and never load this one. */
 import { type DefinitionId, definitionsIn } from '../core/definitions.js';
-import { MillraceError, messageOf } from '../core/errors.js';
+import { MillraceError } from '../core/errors.js';
 import { checkOptions } from '../core/options.js';
-import { type Parcel, toParcel } from '../core/parcel.js';
+import type { Parcel } from '../core/parcel.js';
 import { type Graph, toPlan } from '../plan/graph.js';
 import { type JobShape, RunningJob } from '../runtime/job.js';
 import { JobRun } from '../runtime/job-run.js';
@@ -17,7 +17,7 @@ import { type JobOptions, jobRules, toSettings } from './job-options.js';
 /** One run of a pipeline's builder. */
 export interface Built {
   readonly id: DefinitionId;
-  readonly params: unknown;
+  readonly params: Parcel;
   readonly graph: Graph;
 }
 
@@ -44,7 +44,7 @@ export function launch({ id, params, graph }: Built, options: JobOptions, settin
   }
   const program = {
     definition: { ...id, siblings: definitionsIn('pipeline', id.module).length },
-    params: threads === 0 ? { value: undefined } : packParams(params),
+    params,
     plan: toPlan(graph),
     module,
     threads,
@@ -99,14 +99,4 @@ export async function collect(built: Built, options: JobOptions): Promise<Record
   };
   const [entries] = await Promise.all([Promise.all(ports.map(readAll)), job.done]);
   return Object.fromEntries(entries);
-}
-
-/** The message names a field, but never shows a value: params may hold secrets. */
-function packParams(params: unknown): Parcel {
-  try {
-    return toParcel(params);
-  } catch (error) {
-    const message = `params can't be copied to the worker threads: ${messageOf(error)}`;
-    throw new MillraceError('NOT_CLONEABLE', message);
-  }
 }

@@ -1,6 +1,7 @@
 import { type DefinitionId, define, inWorker, park } from '../core/definitions.js';
-import { MillraceError, show } from '../core/errors.js';
+import { MillraceError, messageOf, show } from '../core/errors.js';
 import { anObject } from '../core/options.js';
+import { type Parcel, toParcel } from '../core/parcel.js';
 import { type DefinedPipeline, type Graph, type PortKind, toPlan } from '../plan/graph.js';
 import type { Plan } from '../plan/plan.js';
 import type { RunningJob } from '../runtime/job.js';
@@ -46,20 +47,32 @@ export class PipelineDefinition implements DefinedPipeline {
     return toPlan(this.build(params));
   }
 
-  prepare(params: unknown): Built {
-    return { id: this.#id, params, graph: this.build(params) };
+  /** `params` are copied now, because the caller may change them before any worker has started. */
+  prepare(params: unknown, threads: number | undefined): Built {
+    const graph = this.build(params);
+    return { id: this.#id, graph, params: threads === 0 ? { value: undefined } : packParams(params) };
   }
 
   async start(params?: unknown, options: JobOptions = {}): Promise<unknown> {
     if (inWorker) return park();
-    const built = this.prepare(params);
+    const built = this.prepare(params, options?.threads);
     return (await import('./launch.js')).start(built, options);
   }
 
   async collect(params?: unknown, options: JobOptions = {}): Promise<unknown> {
     if (inWorker) return park();
-    const built = this.prepare(params);
+    const built = this.prepare(params, options?.threads);
     return (await import('./launch.js')).collect(built, options);
+  }
+}
+
+/** The message names a field, but never shows a value: params may hold secrets. */
+function packParams(params: unknown): Parcel {
+  try {
+    return structuredClone(toParcel(params));
+  } catch (error) {
+    const message = `params can't be copied to the worker threads: ${messageOf(error)}`;
+    throw new MillraceError('NOT_CLONEABLE', message);
   }
 }
 

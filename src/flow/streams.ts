@@ -104,7 +104,7 @@ export class Stream<T, Kind extends 'input' | 'output' = 'input' | 'output'> ext
   }
 
   /** Says when each record happened. Without it, a record's time is when it entered the job. */
-  eventTime(timeOf: (record: T) => Time, options?: EventTimeOptions): Stream<T> {
+  eventTime(timeOf: (record: T) => Time | null | undefined, options?: EventTimeOptions): Stream<T> {
     checkCallback('eventTime', 'its first argument', timeOf);
     const node = this[NODE];
     if (node.graph.follows(node.id, 'keyBy') || node.graph.follows(node.id, 'window')) {

@@ -21,7 +21,6 @@ const PIECE_ROWS = 8192;
 export class Accumulator {
   readonly store: KeyedStore<unknown>;
   private readonly takesStates: boolean;
-  private readonly skips: boolean;
   /** For each entry touched in this batch, what is needed to undo a half-finished `add`. */
   private readonly journals: Map<string, Journal> | undefined;
 
@@ -30,7 +29,6 @@ export class Accumulator {
     context: OperatorContext,
   ) {
     this.store = context.store(aggregates.width);
-    this.skips = context.skips;
     this.takesStates = aggregates.sendsStates(context);
     this.journals = aggregates.mayNeedUndo(context) ? new Map() : undefined;
   }
@@ -51,24 +49,24 @@ export class Accumulator {
     }
   }
 
-  /** The keys and results of `entries`, a piece at a time. An entry whose result throws is rejected. */
+  /** The keys and results of `entries`, a piece at a time. An entry whose result throws goes to `reject`. */
   *read(
     slot: Slot<unknown>,
     entries: Int32Array,
-    out: Output<unknown>,
-    pieceSize = PIECE_ROWS,
+    reject: (key: Key, error: unknown) => void,
   ): Generator<Piece> {
-    for (let start = 0; start < entries.length; start += pieceSize) {
-      const piece = entries.subarray(start, start + pieceSize);
-      let results: unknown[][];
-      try {
-        results = this.aggregates.results(slot.values, piece);
-      } catch (error) {
-        if (piece.length > 1 && this.skips) yield* this.read(slot, piece, out, 1);
-        else out.reject(piece.length > 1 ? undefined : { key: slot.keys[piece[0]] }, error);
-        continue;
+    for (let start = 0; start < entries.length; start += PIECE_ROWS) {
+      const piece = entries.subarray(start, start + PIECE_ROWS);
+      const failures = new Map<number, unknown>();
+      const results = this.aggregates.results(slot.values, piece, failures);
+      const keys = pickItems(slot.keys, piece, piece.length);
+      if (failures.size === 0) yield { keys, results };
+      else {
+        for (const [row, key] of keys.entries()) {
+          if (failures.has(row)) reject(key, failures.get(row));
+          else yield { keys: [key], results: results.map((column) => [column[row]]) };
+        }
       }
-      yield { keys: pickItems(slot.keys, piece, piece.length), results };
     }
   }
 

@@ -52,12 +52,17 @@ export class Aggregates {
     for (let i = 0; i < this.width; i++) states[at + i] = this.folds[i].merge?.(states[at + i], later[i]);
   }
 
-  /** For each aggregator, a column with its result for each of the given entries. */
-  results(states: readonly unknown[], entries: Int32Array): unknown[][] {
+  /** For each aggregator, a column with its result for each entry. What a row throws goes in `failures`. */
+  results(states: readonly unknown[], entries: Int32Array, failures: Map<number, unknown>): unknown[][] {
     return this.folds.map((fold, i) => {
       const column = filled<unknown>(entries.length, null);
-      for (let row = 0; row < entries.length; row++)
-        column[row] = fold.result(states[entries[row] * this.width + i]);
+      for (let row = 0; row < entries.length; row++) {
+        try {
+          column[row] = fold.result(states[entries[row] * this.width + i]);
+        } catch (error) {
+          if (!failures.has(row)) failures.set(row, error);
+        }
+      }
       return column;
     });
   }

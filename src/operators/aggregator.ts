@@ -1,5 +1,6 @@
-import { copy } from '../core/copy.js';
+import { copyState } from '../core/copy.js';
 import { aFunction, anObject, check, checkOptions } from '../core/options.js';
+import { synchronous } from './synchronous.js';
 
 /**
  * An aggregator from the inside. `select` runs where the record is, so only what it picks has to
@@ -59,13 +60,14 @@ export function aggregator<T, State, R = State>(
   check('aggregator', 'init', definition.init, aFunction);
   check('aggregator', 'add', definition.add, aFunction);
 
-  const next = (state: State, returned: State | void): State => (returned === undefined ? state : returned);
+  const next = (state: State, returned: State | void): State =>
+    returned === undefined ? state : synchronous(returned);
   return toAggregator<T, T, State, R>({
     kind: 'custom',
     select: (record) => record,
-    init: () => copy(definition.init()),
+    init: () => copyState(definition.init()),
     add: (state, record) => next(state, definition.add(state, record)),
     merge: definition.merge && ((state, later) => next(state, definition.merge?.(state, later))),
-    result: (state) => copy(definition.result ? definition.result(state) : (state as unknown as R)),
+    result: (state) => copyState(definition.result ? definition.result(state) : (state as unknown as R)),
   });
 }

@@ -79,8 +79,11 @@ export interface Output<Out> {
   /** Passes on a watermark, which takes effect after the source record in hand. */
   advance(watermark: number): void;
   countLate(): void;
-  /** Applies `onError` to a record other than the one in hand. Throws unless the record is skipped. */
-  reject(record: unknown, error: unknown): void;
+  /**
+   * Applies `onError` in place of the record in hand, and throws unless that skips it. With no record
+   * in hand, only a `result` that has its own place in the order can be skipped.
+   */
+  reject(record: unknown, error: unknown, result?: { readonly time: number; readonly tie: Key }): void;
 }
 
 export interface OperatorContext {

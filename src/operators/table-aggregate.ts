@@ -1,3 +1,4 @@
+import type { Key } from '../core/keys.js';
 import { Accumulator } from './accumulator.js';
 import type { Aggregates, Tuple } from './aggregates.js';
 import type { Operator, OperatorContext } from './operator.js';
@@ -14,8 +15,10 @@ export function tableAggregate(aggregates: Aggregates, context: OperatorContext)
 
     *onEpochEnd(out) {
       const slot = accumulator.store.slot(0);
+      // This is never skipped, as that would leave in the table whichever row the key had last.
+      const reject = (key: Key, error: unknown): void => out.reject({ key }, error);
       let count = 0;
-      for (const { keys, results } of accumulator.read(slot, slot.changed(), out)) {
+      for (const { keys, results } of accumulator.read(slot, slot.changed(), reject)) {
         // The order of a table's changes is not promised, so they are numbered, not sorted by key.
         yield { time: out.block.time, ties: keys.map(() => count++), fields, columns: [keys, ...results] };
       }

@@ -1,5 +1,6 @@
 import { repeated } from '../core/arrays.js';
 import { keyOrder } from '../core/key-order.js';
+import type { Key } from '../core/keys.js';
 import { Accumulator } from './accumulator.js';
 import type { Aggregates, Tuple } from './aggregates.js';
 import type { Operator, OperatorContext } from './operator.js';
@@ -24,8 +25,11 @@ export function windowAggregate(
     *onDue(watermark, out) {
       for (let end = store.firstSlot(); end <= watermark && end !== Infinity; end = store.firstSlot()) {
         const slot = store.takeFirstSlot();
-        for (const { keys, results } of accumulator.read(slot, keyOrder(slot.keys), out)) {
-          const bounds = [end - windows.sizeMs, end].map((time) => repeated(keys.length, time));
+        const start = end - windows.sizeMs;
+        const reject = (key: Key, error: unknown): void =>
+          out.reject({ key, start, end }, error, { time: end - 1, tie: key });
+        for (const { keys, results } of accumulator.read(slot, keyOrder(slot.keys), reject)) {
+          const bounds = [start, end].map((time) => repeated(keys.length, time));
           yield {
             time: end - 1,
             ties: keys,

@@ -74,9 +74,7 @@ export class BlockIssuer {
       source: index,
       thread,
       counts: this.counts.slice(),
-      partition: this.sources
-        .slice(0, index)
-        .reduce((total, { partitions }) => total + partitions.length, partition),
+      partition: source.firstPartition + partition,
       place: { source: index, partition, offset: before.offset },
       size,
       origin: data?.origin,

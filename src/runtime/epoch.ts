@@ -2,6 +2,7 @@ import { fromParcel } from '../core/parcel.js';
 import type { Commit, Saved } from '../state/commit-store.js';
 import type { Block } from './dataflow/batch.js';
 import type { DeadLetter, PlacedLetter, SavedMail } from './dataflow/mail.js';
+import { compareFrontiers } from './dataflow/positions.js';
 import { actorId, type Topology, type Vertex } from './dataflow/topology.js';
 
 /** An epoch whose barrier is on its way. It can commit once every actor has saved its part. */
@@ -44,7 +45,7 @@ export class ClosingEpoch implements Commit {
   deadLetters(): DeadLetter[] {
     return this.letters
       .flat()
-      .sort((a, b) => a.block - b.block || a.index - b.index)
+      .sort((a, b) => a.block - b.block || compareFrontiers(a.position, b.position) || a.vertex - b.vertex)
       .map(({ letter }) => letter);
   }
 }

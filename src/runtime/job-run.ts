@@ -123,6 +123,11 @@ export class JobRun {
     const { system, state, tree } = this;
     const bringUp = async (): Promise<void> => {
       await Promise.all(state.sources.map((source) => source.open()));
+      let partitions = 0;
+      for (const source of state.sources) {
+        source.firstPartition = partitions;
+        partitions += source.partitions.length;
+      }
       await system.root.add(tree);
       await spawnActors(system, tree, state);
     };

@@ -1,6 +1,6 @@
 import { MillraceError, messageOf } from '../core/errors.js';
 import { Events } from '../core/events.js';
-import type { Clock } from '../core/platform.js';
+import type { Cancel, Clock } from '../core/platform.js';
 import { Wakeup } from '../core/promises.js';
 import type { Machine } from '../scheduler/machine.js';
 import { type Commit, MemoryCommitStore } from '../state/commit-store.js';
@@ -46,6 +46,8 @@ export interface JobPort {
   readonly port: Port & { readonly handle: unknown };
 }
 
+const SOURCE_RECOVERY_MS = 600_000;
+
 /** The part of a job that lives on the calling thread and outlasts its restarts. */
 export class JobState {
   readonly name: string;
@@ -71,6 +73,7 @@ export class JobState {
   onNews = (): void => {};
 
   private readonly clock: Clock;
+  private cancelRefill: Cancel | undefined;
   private latestTime = -Infinity;
   private hasWarnedOfSkip = false;
 
@@ -150,6 +153,15 @@ export class JobState {
     this.restarts.set(operator, (this.restarts.get(operator) ?? 0) + 1);
     this.setback = new Setback(this.failedAt, this.progress());
     this.failedAt = undefined;
+    // No commit passes the place where a quiet partition lost its connection, so time must do.
+    this.cancelRefill?.();
+    if (error instanceof MillraceError && error.code === 'SOURCE_FAILED') {
+      this.cancelRefill = this.clock.after(
+        delayMs + SOURCE_RECOVERY_MS,
+        () => this.setup.budget.refill(),
+        'watchdog',
+      );
+    }
     this.events.announce('restart', { operator, error, delayMs });
   }
 
@@ -164,8 +176,12 @@ export class JobState {
 
   private report(letter: DeadLetter): void {
     if (this.events.announce('dead-letter', letter) || this.hasWarnedOfSkip) return;
+    const isInStream = this.topology.vertices.some(
+      ({ node, outputs }) =>
+        node.name === letter.operator && outputs.some((edge) => edge.carries === 'dead letters'),
+    );
+    if (isInStream) return;
     this.hasWarnedOfSkip = true;
-    if (this.topology.vertices.some(({ node }) => node.kind === 'deadLetters')) return;
     const message =
       `job "${this.name}" skips records that fail, the first in operator "${letter.operator}": ` +
       `${messageOf(letter.error)}\n  To see them all, read flow.deadLetters or listen to 'dead-letter'`;

@@ -51,7 +51,10 @@ function stageArgument(job: JobState, vertex: Vertex, id: string): StageArgument
     vertex: vertex.id,
     restored: job.store.restore(id),
     counters: job.counters,
-    partitionCounts: job.sources.map(({ partitions }) => partitions.length),
+    partitions: vertex.sources.flatMap((index) => {
+      const { partitions, firstPartition } = job.sources[index];
+      return partitions.map((_, i) => firstPartition + i);
+    }),
     batchRecords: job.tuning.batchRecords,
     port: port && portOperator(port),
   };

@@ -1,5 +1,5 @@
 /** The actor that decides what enters the job, in which order, and where each epoch ends. */
-import type { Address, Behavior, Letter } from '../actors/behavior.js';
+import type { Behavior, Letter } from '../actors/behavior.js';
 import type { ActorContext } from '../actors/context.js';
 import { MillraceError } from '../core/errors.js';
 import type { Cancel } from '../core/platform.js';
@@ -7,11 +7,12 @@ import { BlockIssuer } from './block-issuer.js';
 import type { Place } from './dataflow/batch.js';
 import type { Post, SequencerMail, Stamped } from './dataflow/mail.js';
 import { postFrom } from './dataflow/stage-actor.js';
-import type { Vertex } from './dataflow/topology.js';
+import { actorId, type Vertex } from './dataflow/topology.js';
 import { verticesInDemand } from './demand.js';
 import { ClosingEpoch } from './epoch.js';
 import { InputFeed } from './feeds/input-feed.js';
 import { ReaderFeed } from './feeds/reader-feed.js';
+import { HeldFailures } from './held-failures.js';
 import type { JobState } from './job-state.js';
 import { sizeUpTo } from './pace.js';
 import { STALL_MS } from './ports/output-port.js';
@@ -21,12 +22,6 @@ const EPOCH_MS = 100;
 
 const STEP: Letter = { type: 'step', message: undefined };
 
-/** An actor's failure, or a source's, held until the blocks before it are done. */
-type HeldFailure = { readonly block: number; readonly place: Place | undefined } & (
-  | { readonly actor: Address }
-  | { readonly error: unknown }
-);
-
 class Sequencer {
   private readonly generation: number;
   private readonly post: Post;
@@ -34,7 +29,10 @@ class Sequencer {
   private readonly finished = new Set<number>();
   private hasNews = true;
   private nextSource = 0;
-  private failure: HeldFailure | undefined;
+  private readonly muted = new Set<Vertex>();
+  private readonly failures: HeldFailures;
+  /** A source that could not be read. It fails the job once what it gave before is committed. */
+  private failure: { readonly place: Place; readonly error: unknown } | undefined;
 
   private closing: ClosingEpoch | undefined;
   private blocksInEpoch = 0;
@@ -51,6 +49,7 @@ class Sequencer {
     const { topology, sources, tuning } = job;
     this.generation = job.generation;
     this.post = postFrom(context, this.generation);
+    this.failures = new HeldFailures(topology);
     this.issuer = new BlockIssuer(topology, sources, this.post, context.host.clock, () => job.now(), tuning);
     // Restored operators may have timers, or have had enough, and a barrier is how they tell of that.
     this.epochIsDue = job.store.epoch > 0 || topology.vertices.some(({ stage }) => stage.startsFinished);
@@ -79,8 +78,10 @@ class Sequencer {
         this.finished.add(mail.vertex);
         break;
       case 'failed':
-        if (mail.block < (this.failure?.block ?? Infinity) || !(this.failure && 'actor' in this.failure))
-          this.failure = mail;
+        this.failures.add(mail);
+        break;
+      case 'halted':
+        this.failures.noteHalted(mail.block, mail.actor);
     }
     this.wake();
   }
@@ -94,9 +95,13 @@ class Sequencer {
   step(): void {
     if (this.closing?.isComplete) this.commit(this.closing);
     if (this.job.hasEnded) return;
-    const isIdle = this.failure !== undefined || this.admit();
-    if (!this.closing && !(this.failure && 'actor' in this.failure)) this.considerBarrier(isIdle);
-    if (this.failure) this.failInTurn(this.failure);
+    const inDemand = this.inDemand();
+    if (inDemand) this.muteAllBut(inDemand);
+    if (this.failures.isEmpty) {
+      const isIdle = this.failure !== undefined || this.admit(inDemand);
+      if (!this.closing) this.considerBarrier(isIdle);
+    }
+    this.failInTurn();
   }
 
   private wake(): void {
@@ -105,10 +110,9 @@ class Sequencer {
   }
 
   /** Lets blocks in, from each source in turn. True if it stopped for want of blocks, not of room. */
-  private admit(): boolean {
+  private admit(inDemand: Set<Vertex> | undefined): boolean {
     const { job, issuer } = this;
     const { sources } = job;
-    const inDemand = this.inDemand();
     const isPaused = !job.stopping && job.ports.some(({ port }) => port.isFull);
     for (let idle = 0; idle < sources.length && !this.failure; ) {
       if (issuer.inFlight >= issuer.pace.window || this.hasPassedSetback()) return false;
@@ -140,7 +144,7 @@ class Sequencer {
     if (!offer) return false;
     if (offer.kind === 'failure') {
       const place = { source: index, partition: offer.partition, offset: progress[offer.partition].offset };
-      this.failure = { block: Infinity, place, error: offer.error };
+      this.failure = { place, error: offer.error };
       return false;
     }
     issuer.issue(index, offer);
@@ -153,6 +157,19 @@ class Sequencer {
     const cancelled = this.job.ports.filter(({ port }) => port.isCancelled).map(({ vertex }) => vertex.id);
     if (cancelled.length + this.finished.size === 0) return undefined;
     return verticesInDemand(this.job.topology, ({ id }) => this.finished.has(id) || cancelled.includes(id));
+  }
+
+  /** What nobody wants need not be made, and can't fail the job. */
+  private muteAllBut(inDemand: Set<Vertex>): void {
+    const { vertices, sources } = this.job.topology;
+    this.failures.keepOnly(inDemand);
+    if (this.failure && !inDemand.has(sources[this.failure.place.source])) this.failure = undefined;
+    for (const vertex of vertices) {
+      if (inDemand.has(vertex) || this.muted.has(vertex)) continue;
+      this.muted.add(vertex);
+      for (const thread of vertex.threads)
+        this.post({ id: actorId(vertex, thread), thread }, { kind: 'mute' });
+    }
   }
 
   /** True if the open epoch has got past the last failure, and so should commit before the next one. */
@@ -239,12 +256,16 @@ class Sequencer {
     this.job.commit(epoch);
   }
 
-  private failInTurn(failure: HeldFailure): void {
+  private failInTurn(): void {
     const oldest = Math.min(this.issuer.oldest, this.closing?.barrier.number ?? Infinity);
-    if (oldest < failure.block) return;
-    this.job.failedAt = failure.place;
-    if ('error' in failure) throw failure.error;
-    this.post(failure.actor, { kind: 'crash' });
+    const due = this.failures.due(oldest);
+    if (due) {
+      this.job.failedAt = due.place;
+      this.post(due.actor, { kind: 'crash' });
+    } else if (this.failure && oldest === Infinity) {
+      this.job.failedAt = this.failure.place;
+      throw this.failure.error;
+    }
   }
 }
 

@@ -169,7 +169,7 @@ export function simulate<Params, P>(
     now: rule('epoch milliseconds, a Date or an ISO 8601 string', (value) => !Number.isNaN(toEpochMs(value))),
   });
   const { seed = 0, threads = 2, now = 0 } = options;
-  const built = (pipeline as unknown as PipelineDefinition).prepare(params);
+  const built = (pipeline as unknown as PipelineDefinition).prepare(params, threads);
   const scheduler = new SeededScheduler(seed, toEpochMs(now));
   const machine = new SimulatedMachine(scheduler, workerBehaviors);
   const setting = { where: 'simulate', threads, machine, tuning: seededTuning(scheduler) };

@@ -57,8 +57,9 @@ test('a key map finds its keys by value', () => {
       const [map, model] = [new KeyMap(), new Map()];
       for (const [i, [each, isSet]] of steps.entries()) {
         expect(map.get(each)).toBe(model.get(naiveRank(each)));
-        map[isSet ? 'set' : 'delete'](each, i);
-        model[isSet ? 'set' : 'delete'](naiveRank(each), i);
+        if (!isSet) continue;
+        map.set(each, i);
+        model.set(naiveRank(each), i);
       }
       expect([map.size, map.values().sort()]).toEqual([model.size, [...model.values()].sort()]);
     }),

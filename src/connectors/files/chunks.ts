@@ -77,7 +77,9 @@ async function* inflate(file: FoundFile, handle: FileHandle, chunkBytes: number)
     const message = `${file.name}: the file is cut short, damaged or not gzip (${messageOf(cause)})`;
     throw new MillraceError('BAD_SOURCE', message, { cause });
   } finally {
+    // The stream closes the file, and once it has begun to, `handle.close()` no longer waits for that.
     packed.destroy();
+    if (!packed.closed) await new Promise<void>((closed) => packed.once('close', () => closed()));
   }
 }
 

@@ -76,6 +76,8 @@ export interface Batch {
   readonly marks: Marks;
   /** With this batch, the sender has sent all that it has up to here. */
   readonly frontier: Frontier;
+  /** True if an actor failed at that frontier, so that no more of the block is coming. */
+  readonly isHalted: boolean;
 }
 
 export const NO_MARKS: Marks = { after: [], values: [] };

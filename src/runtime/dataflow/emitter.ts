@@ -36,7 +36,7 @@ export class Emitter implements Output<unknown> {
 
   constructor(
     private readonly vertex: Vertex,
-    readonly reject: (record: unknown, error: unknown) => void,
+    readonly reject: Output<unknown>['reject'],
   ) {
     this.keepsRecords = vertex.stage.records === 'same';
   }

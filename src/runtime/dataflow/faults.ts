@@ -3,6 +3,7 @@ import type { Key } from '../../core/keys.js';
 import { portable, toParcel } from '../../core/parcel.js';
 import { Records } from '../../mailbox/records.js';
 import { BARRIER, type Block, NO_ROWS, type Place, RESULTS, type Rows } from './batch.js';
+import { Counter } from './counters.js';
 import type { DeadLetter, PlacedLetter } from './mail.js';
 import { positionOf } from './positions.js';
 import type { Topology, Vertex } from './topology.js';
@@ -35,18 +36,21 @@ export function crossingError(
 /** Applies one actor's `onError`: it turns what was thrown into a dead letter, or into the job's error. */
 export class Faults {
   /** Set once the actor has failed. `place` is the source record that it failed on, if any. */
-  failure: { readonly error: unknown; readonly place: Place | undefined } | undefined;
+  failure:
+    | { readonly error: unknown; readonly position: Key[]; readonly place: Place | undefined }
+    | undefined;
   private inEpoch: PlacedLetter[] = [];
   private unsent: { readonly position: Key[]; readonly letter: DeadLetter }[] = [];
 
   constructor(
     private readonly topology: Topology,
     private readonly vertex: Vertex,
+    private readonly counters: Float64Array,
   ) {}
 
-  /** Throws, unless the record is to be skipped. */
-  reject(record: unknown, thrown: unknown, block: Block, at: Key[]): void {
-    if (this.failure) throw this.failure.error;
+  /** True if the record is skipped. If not, the actor has failed. */
+  skip(record: unknown, thrown: unknown, block: Block, at: Key[], maySkip = true): boolean {
+    if (this.failure) return false;
     const { node, onError } = this.vertex;
     const position = this.sourcePosition(block, at);
     const isUnreadable =
@@ -61,15 +65,16 @@ export class Faults {
       return new MillraceError(isUnreadable ? 'BAD_RECORD' : 'OPERATOR_FAILED', message, details);
     };
 
-    if (onError !== 'skip') {
-      const error = explain();
-      this.failure = { error, place: placeOf(block, at[0] as number) };
-      throw error;
+    if (onError !== 'skip' || !maySkip) {
+      this.failure = { error: explain(), position: at, place: placeOf(block, at[0] as number) };
+      return false;
     }
     const error = portable(isUnreadable ? explain() : thrown);
     const letter = { operator: node.name, record: portable(record), position, error };
-    this.inEpoch.push({ block: block.number, index: at[0] as number, letter });
+    this.inEpoch.push({ block: block.number, position: at, vertex: this.vertex.id, letter });
     this.unsent.push({ position: at, letter });
+    this.counters[Counter.skipped]++;
+    return true;
   }
 
   /** Blames the operator that made the records, not the ones that passed them on. */

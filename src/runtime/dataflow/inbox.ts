@@ -63,12 +63,15 @@ export class Inbox {
       .map((head) => head.frontier)
       .reduce((a, b) => (compareFrontiers(a, b) <= 0 ? a : b));
     const parts: Part[] = [];
+    let isHalted = false;
     for (const [i, lane] of lanes.entries()) {
       const rows = lane.rows ?? this.open(lane, heads[i], lanes[i - 1]?.edge !== lane.edge || i === 0);
       const end = firstRowBeyond(frontier, rows, lane.taken);
       if (end > lane.taken) parts.push({ rows: sliceRows(rows, lane.taken, end), input: heads[i].input });
       lane.taken = end;
-      if (compareFrontiers(heads[i].frontier, frontier) === 0) this.close(lane, heads[i]);
+      if (compareFrontiers(heads[i].frontier, frontier) !== 0) continue;
+      this.close(lane, heads[i]);
+      isHalted ||= heads[i].isHalted === true;
     }
     if (frontier.length === 0) {
       this.current = undefined;
@@ -78,7 +81,7 @@ export class Inbox {
     const rows = isPort(this.vertex)
       ? mergeRecords(parts)
       : mergeRows(parts, block.time, inputs.length > 1 ? inputDepth - 1 : undefined);
-    return { block, rows, marks: this.marks.take(frontier), frontier, payload };
+    return { block, rows, marks: this.marks.take(frontier), frontier, isHalted, payload };
   }
 
   private lanesOfNextBlock(): Lane[] | undefined {

@@ -44,7 +44,8 @@ export interface DeadLetter {
 
 export interface PlacedLetter {
   readonly block: number;
-  readonly index: number;
+  readonly position: Frontier;
+  readonly vertex: number;
   readonly letter: DeadLetter;
 }
 
@@ -57,6 +58,7 @@ export interface BatchMail {
   readonly payload?: Payload;
   readonly marks: Marks;
   readonly frontier: Frontier;
+  readonly isHalted?: boolean;
   /** What it takes from its lane's credit. */
   readonly bytes: number;
 }
@@ -69,7 +71,7 @@ export interface CreditMail {
   readonly bytes: number;
 }
 
-export type StageMail = BatchMail | CreditMail | { readonly kind: 'crash' };
+export type StageMail = BatchMail | CreditMail | { readonly kind: 'crash' | 'mute' };
 
 export interface SavedMail {
   readonly kind: 'saved';
@@ -102,13 +104,19 @@ export type SequencerMail =
   | { readonly kind: 'done'; readonly block: number }
   /** An operator wants no more records. */
   | { readonly kind: 'finished'; readonly vertex: number }
-  /** An actor is about to crash. It waits for `crash`, which comes once all earlier blocks are done. */
-  | {
-      readonly kind: 'failed';
-      readonly actor: Address;
-      readonly block: number;
-      readonly place: Place | undefined;
-    };
+  | FailedMail
+  /** An actor has passed on a batch that a failure cut short. */
+  | { readonly kind: 'halted'; readonly actor: string; readonly block: number };
+
+/** An actor has failed, and waits for `crash` or `mute`. */
+export interface FailedMail {
+  readonly kind: 'failed';
+  readonly actor: Address;
+  readonly vertex: number;
+  readonly block: Block;
+  readonly position: Frontier | undefined;
+  readonly place: Place | undefined;
+}
 
 /** Lets a reader offer `blocks` more blocks, of about `size` records. */
 export interface ReaderMail {

@@ -1,6 +1,6 @@
 import type { Key } from '../../core/keys.js';
 import type { Operator, Results } from '../../operators/operator.js';
-import { BARRIER, type Batch, type Block, type Frontier, type Marks, RESULTS, type Rows } from './batch.js';
+import { BARRIER, type Batch, type Frontier, type Marks, RESULTS, type Rows } from './batch.js';
 import { Counter } from './counters.js';
 import { Emitter } from './emitter.js';
 import type { Faults } from './faults.js';
@@ -19,8 +19,6 @@ export class OperatorDriver {
   /** The next row and the next watermark of the batch in hand. */
   private row = 0;
   private mark = 0;
-  /** A dead letter that takes the place of a result is put just after this one. */
-  private lastResult: Key[] | undefined;
 
   constructor(
     private readonly operator: Operator<unknown, unknown>,
@@ -29,10 +27,15 @@ export class OperatorDriver {
     private readonly counters: Float64Array,
     private readonly batchRecords: number,
   ) {
-    this.out = new Emitter(vertex, (record, error) => this.reject(record, error, this.positionInHand()));
+    this.out = new Emitter(vertex, (record, error, result) => {
+      const { out } = this;
+      if (out.row >= 0) return this.reject(record, error, out.positionInHand(vertex.depth));
+      const position = [out.after, RESULTS + vertex.id, ...(result ? [result.time, result.tie] : [])];
+      this.reject(record, error, position, result !== undefined);
+    });
   }
 
-  *run({ block, rows, marks, frontier }: Batch): Generator<Batch> {
+  *run({ block, rows, marks, frontier, isHalted }: Batch): Generator<Batch> {
     const { operator, out } = this;
     const passesRecords = !operator.onRecord && !operator.expand;
     const passesMarks = !operator.onWatermark && !operator.onDue;
@@ -65,13 +68,17 @@ export class OperatorDriver {
     }
     const last = this.cut(frontier.slice(0, this.vertex.depth), passesRecords ? rows : undefined);
     out.end();
-    yield last;
+    yield { ...last, isHalted };
   }
 
-  /** Applies `onError` to a record at `position`. */
-  reject(record: unknown, error: unknown, position: Key[], block: Block = this.out.block): void {
-    this.faults.reject(record, error, block, position);
-    this.counters[Counter.skipped]++;
+  /** What the operator had emitted when it failed at `position`. */
+  cutShort(position: Frontier): Batch {
+    return { ...this.cut(position), isHalted: true };
+  }
+
+  /** Throws, unless the record is skipped. */
+  private reject(record: unknown, error: unknown, position: Key[], maySkip?: boolean): void {
+    if (!this.faults.skip(record, error, this.out.block, position, maySkip)) throw this.faults.failure?.error;
   }
 
   /** Gives the operator rows and watermarks in turn. True if it stopped at one that makes something due. */
@@ -137,16 +144,8 @@ export class OperatorDriver {
     const { out } = this;
     for (const results of pieces) {
       out.emitResults(results);
-      this.lastResult = out.positionOfLast(results);
-      if (out.length >= this.batchRecords) yield this.cut(this.lastResult);
+      if (out.length >= this.batchRecords) yield this.cut(out.positionOfLast(results));
     }
-    this.lastResult = undefined;
-  }
-
-  private positionInHand(): Key[] {
-    const { out, vertex, lastResult } = this;
-    if (out.row >= 0) return out.positionInHand(vertex.depth);
-    return lastResult ?? [out.after, RESULTS + vertex.id];
   }
 
   private cut(frontier: Frontier, rows: Rows = this.out.takeRows()): Batch {
@@ -154,6 +153,6 @@ export class OperatorDriver {
     counters[Counter.recordsOut] += rows.records.length;
     counters[Counter.late] += out.late;
     out.late = 0;
-    return { block: out.block, rows, marks: out.takeMarks(), frontier };
+    return { block: out.block, rows, marks: out.takeMarks(), frontier, isHalted: false };
   }
 }

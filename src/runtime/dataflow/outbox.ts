@@ -87,14 +87,16 @@ export class Outbox {
     return lanes.map(({ to }) => (to.thread === this.thread ? rows : NO_ROWS));
   }
 
-  private toMail({ block, rows, marks, frontier }: Batch, { edge, to, limits }: Lane): BatchMail {
+  private toMail({ block, rows, marks, frontier, isHalted }: Batch, { edge, to, limits }: Lane): BatchMail {
     const { input } = edge;
-    if (rows.records.length === 0) return { kind: 'batch', input, block, marks, frontier, bytes: 0 };
+    if (rows.records.length === 0)
+      return { kind: 'batch', input, block, marks, frontier, isHalted, bytes: 0 };
     const bytes = limits.bytes === Infinity ? 0 : sizeOf(rows.records.items);
-    if (to.thread === this.thread) return { kind: 'batch', input, block, rows, marks, frontier, bytes };
+    if (to.thread === this.thread)
+      return { kind: 'batch', input, block, rows, marks, frontier, isHalted, bytes };
     try {
       const encoded = encodeRows(rows);
-      return { kind: 'batch', input, block, encoded, marks, frontier, bytes };
+      return { kind: 'batch', input, block, encoded, marks, frontier, isHalted, bytes };
     } catch (error) {
       throw this.explain(rows, error);
     }

@@ -2,30 +2,30 @@
 import type { Behavior, Letter } from '../../actors/behavior.js';
 import type { ActorContext } from '../../actors/context.js';
 import { MillraceError, messageOf } from '../../core/errors.js';
-import { fromParcel, toParcel } from '../../core/parcel.js';
-import { isPromise, Wakeup } from '../../core/promises.js';
-import { decode } from '../../mailbox/columns.js';
+import { toParcel } from '../../core/parcel.js';
+import { Wakeup } from '../../core/promises.js';
 import type { Operator, OperatorContext } from '../../operators/operator.js';
 import type { Restored } from '../../state/commit-store.js';
 import { HeapStore } from '../../state/heap-store.js';
 import type { StateDelta } from '../../state/keyed-store.js';
-import { BARRIER, type Batch, type Block, type Rows } from './batch.js';
+import { BARRIER, type Batch, type Block, NO_MARKS, NO_ROWS } from './batch.js';
 import { Counter, countersOf, SAVED_COUNTERS } from './counters.js';
 import { Faults } from './faults.js';
 import { type Delivery, Inbox } from './inbox.js';
-import { type Payload, type Post, SEQUENCER, type StageMail, type Stamped } from './mail.js';
+import { type Post, SEQUENCER, type StageMail, type Stamped } from './mail.js';
 import { OperatorDriver } from './operator-driver.js';
 import { Outbox } from './outbox.js';
 import { topologyFor } from './program.js';
-import { sourceRows } from './rows.js';
 import type { Topology, Vertex } from './topology.js';
+import { unpack } from './unpack.js';
 
 export interface StageArgument {
   readonly generation: number;
   readonly vertex: number;
   readonly restored: Restored;
   readonly counters: SharedArrayBuffer;
-  readonly partitionCounts: readonly number[];
+  /** The partitions that feed it, numbered across all sources. */
+  readonly partitions: readonly number[];
   readonly batchRecords: number;
   /** For a port, whose actor is on the calling thread. */
   readonly port?: Operator<unknown, unknown>;
@@ -50,7 +50,9 @@ class StageActor {
   private readonly news = new Wakeup();
   private store: HeapStore<unknown> | undefined;
   private block!: Block;
-  private mayCrash = false;
+  private failure: { readonly error: unknown } | undefined;
+  /** Set once nobody wants its records. From then on it only passes on how far it has got. */
+  private isMute = false;
 
   constructor(
     private readonly topology: Topology,
@@ -63,7 +65,7 @@ class StageActor {
     this.counters = countersOf(argument.counters, topology, this.vertex, thread);
     this.counters.fill(0, 0, SAVED_COUNTERS).set(argument.restored.counts);
     this.counters.fill(0, Counter.mailbox);
-    this.faults = new Faults(topology, this.vertex);
+    this.faults = new Faults(topology, this.vertex, this.counters);
     this.inbox = new Inbox(topology, this.vertex, thread, this.post);
     this.outbox = new Outbox(this.vertex, thread, this.post, (rows, error) =>
       this.faults.cannotCross(rows, error, this.block),
@@ -89,7 +91,8 @@ class StageActor {
       return;
     }
     if (mail.kind === 'credit') this.outbox.credit(mail, from);
-    else this.mayCrash = true;
+    else if (mail.kind === 'mute') this.isMute = true;
+    else this.context.fail(this.failure?.error);
     this.news.notify();
   }
 
@@ -125,96 +128,109 @@ class StageActor {
         if (done || value) return value ?? undefined;
       }
       return this.news.wait();
-    } catch (error) {
-      return this.crashInTurn(error);
     } finally {
       this.counters[Counter.busyMs] += clock.elapsedMs() - startMs;
       this.counters[Counter.isRunning] = 0;
     }
   }
 
-  /** Lets earlier blocks finish first, so that the job reports its first bad record, not the first one found. */
-  private async crashInTurn(error: unknown): Promise<void> {
-    const { self, signal } = this.context;
-    const actor = { id: self.id, thread: self.thread };
-    this.post(SEQUENCER, {
-      kind: 'failed',
-      actor,
-      block: this.block.number,
-      place: this.faults.failure?.place,
-    });
-    while (!this.mayCrash && !signal.aborted) await this.news.wait();
-    if (this.mayCrash) throw error;
-  }
-
   private *process(delivery: Delivery): Steps {
-    const { block, payload, frontier } = delivery;
-    const batch: Batch = payload ? { ...delivery, rows: yield* this.unpack(payload, block) } : delivery;
+    const { block, frontier, isHalted } = delivery;
     const isHolder = this.topology.holders(this.vertex, block).includes(this.context.host.thread);
-    for (const made of this.driver.run(batch)) {
-      if (isHolder) this.outbox.send(made, this.faults.takeRows());
+    let hasSentEnd = false;
+    const send = (batch: Batch): void => {
+      if (isHolder) this.outbox.send(batch, this.faults.takeRows());
+      hasSentEnd = batch.frontier.length === 0;
+    };
+    try {
+      if (!this.isMute) yield* this.work(delivery, send);
+    } catch (error) {
+      yield* this.holdFailure(error, send);
+    }
+    if (this.isMute && !hasSentEnd) {
+      send({
+        block,
+        rows: NO_ROWS,
+        marks: NO_MARKS,
+        frontier: frontier.slice(0, this.vertex.depth),
+        isHalted,
+      });
       yield;
     }
+
+    if (isHalted) this.post(SEQUENCER, { kind: 'halted', actor: this.context.self.id, block: block.number });
     if (frontier.length > 0) return;
-    if (block.source === BARRIER) this.save();
+    if (block.source === BARRIER) yield* this.save();
     else if (isHolder && this.vertex.outputs.length === 0)
       this.post(SEQUENCER, { kind: 'done', block: block.number });
   }
 
-  private *unpack(payload: Payload, block: Block): Generator<PromiseLike<unknown>, Rows> {
-    if ('records' in payload) return sourceRows(payload.records);
-    if ('encoded' in payload) return sourceRows(decode(payload.encoded));
-    const { name, origin } = this.vertex.node;
-    const definition = origin?.type === 'source' ? origin.definition : undefined;
-    const records: unknown[] = [];
-    const indexes: number[] = [];
-    let failure: { readonly cause: unknown } | undefined;
-    try {
-      const parsing = definition?.parse?.(fromParcel(payload.raw), {
-        emit(record, index) {
-          records.push(record);
-          indexes.push(index);
-        },
-        reject: (text, error, index) => {
+  private *work(delivery: Delivery, send: (batch: Batch) => void): Steps {
+    let batch: Batch = delivery;
+    if (delivery.payload) {
+      const { block, payload } = delivery;
+      const rows = yield* unpack(
+        payload,
+        block,
+        this.vertex.node,
+        this.context.host.executor,
+        (text, error, index) => {
           this.counters[Counter.recordsIn]++;
-          this.driver.reject(text, error, [index], block);
+          return this.faults.skip(text, error, block, [index]);
         },
-      });
-      if (isPromise(parsing)) {
-        yield this.context.host.executor.track(Promise.resolve(parsing)).catch((cause) => {
-          failure = { cause };
-        });
-      }
-    } catch (cause) {
-      failure = { cause };
+      );
+      batch = { ...delivery, rows, frontier: this.faults.failure?.position ?? delivery.frontier };
+    }
+    for (const made of this.driver.run(batch)) {
+      send(made);
+      yield;
+      if (this.isMute) return;
     }
     if (this.faults.failure) throw this.faults.failure.error;
-    if (failure) {
-      const message = `source "${name}" failed to parse a block: ${messageOf(failure.cause)}`;
-      throw new MillraceError('SOURCE_FAILED', message, { operator: name, ...failure });
-    }
-    const rows = sourceRows(records, indexes);
-    if (rows.index.every((index, i) => index > (i === 0 ? -1 : rows.index[i - 1]) && index < block.size))
-      return rows;
-    throw new MillraceError(
-      'BAD_SOURCE',
-      `source "${name}": parse must give rising indexes below the block's count`,
-    );
   }
 
-  private save(): void {
+  /** Passes on what came before the failure, and waits to be crashed or muted. held-failures.ts says why. */
+  private *holdFailure(error: unknown, send?: (batch: Batch) => void): Steps {
+    const { block, vertex, faults } = this;
+    const { id, thread } = this.context.self;
+    this.failure = { error };
+    const position =
+      faults.failure?.error === error && block.source !== BARRIER ? faults.failure?.position : undefined;
+    const failed = {
+      kind: 'failed',
+      actor: { id, thread },
+      vertex: vertex.id,
+      block,
+      place: faults.failure?.place,
+    } as const;
+    this.post(SEQUENCER, { ...failed, position });
+    try {
+      if (position) send?.(this.driver.cutShort(position));
+    } catch {
+      this.post(SEQUENCER, { ...failed, position: undefined }); // What came before can't cross threads.
+    }
+    while (!this.isMute) yield this.news.wait();
+  }
+
+  private *save(): Steps {
     const { operator, vertex } = this;
+    let delta: StateDelta | undefined;
+    try {
+      if (!this.isMute) delta = this.saveStore();
+    } catch (error) {
+      yield* this.holdFailure(error);
+    }
     const letters = this.faults.takeEpoch();
     this.post(SEQUENCER, {
       kind: 'saved',
       actor: this.context.self.id,
       saved: {
-        delta: this.saveStore(),
+        delta,
         unkeyed: operator.save?.(),
         counts: Array.from(this.counters.subarray(0, SAVED_COUNTERS)),
       },
       deadLetters: letters.length > 0 ? toParcel(letters) : undefined,
-      wakeAt: vertex.followsClock ? (operator.dueAt?.() ?? Infinity) : Infinity,
+      wakeAt: vertex.followsClock && !this.isMute ? (operator.dueAt?.() ?? Infinity) : Infinity,
     });
   }
 
@@ -230,14 +246,10 @@ class StageActor {
 
   private operatorContext(): OperatorContext {
     const { vertex, argument } = this;
-    const { restored, partitionCounts } = argument;
+    const { restored, partitions } = argument;
     const { host } = this.context;
     let hasWarned = false;
     const firstStage = this.topology.vertices.find(({ node }) => node === vertex.node) as Vertex;
-    const partitionsOf = (source: number): number[] => {
-      const first = partitionCounts.slice(0, source).reduce((a, b) => a + b, 0);
-      return Array.from({ length: partitionCounts[source] }, (_, i) => first + i);
-    };
     return {
       store: <V>(width: number) => {
         const store = new HeapStore<V>(restored.log, width);
@@ -248,7 +260,7 @@ class StageActor {
       skips: vertex.onError === 'skip',
       seesWholeBlocks: firstStage.isSpread,
       inputCount: vertex.inputs.length,
-      partitions: vertex.sources.flatMap(partitionsOf),
+      partitions,
       finish: () => this.post(SEQUENCER, { kind: 'finished', vertex: vertex.id }),
       warn: (code, message) => {
         if (hasWarned || host.thread !== vertex.threads[0]) return;

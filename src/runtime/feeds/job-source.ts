@@ -22,6 +22,8 @@ export class JobSource {
   readonly feed: Feed;
   /** An input or a function has one partition. A `source()` names its own in `open`. */
   partitions: readonly unknown[] = [null];
+  /** The number of its first partition, among those of all sources. */
+  firstPartition = 0;
   bytesTotal: number | undefined;
   /** How far each partition has been let into the job, committed or not. */
   progress: Progress[] = [UNREAD];

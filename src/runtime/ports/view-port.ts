@@ -103,7 +103,8 @@ export class ViewPort implements Port {
   private put(row: Row): void {
     const { rows, version, followers, epoch } = this;
     const old = version || followers.size > 0 ? rows.get(row.key) : undefined;
-    rows.set(row.key, row);
+    // Readers and snapshots all get this one object.
+    rows.set(row.key, Object.freeze(row));
     if (version && !version.before.get(row.key)) version.before.set(row.key, { row: old });
     if (followers.size === 0 || isDeepStrictEqual(old, row)) return;
     for (const { changes } of followers) {
