@@ -8,6 +8,13 @@ export function filled<T>(length: number, value: T): T[] {
   return array.fill(value);
 }
 
+/** The same, with nothing in it yet. */
+export function emptyArray<T>(): T[] {
+  const array = filled<T | null>(1, null);
+  array.pop();
+  return array as T[];
+}
+
 const repeatedArrays = new WeakSet<readonly unknown[]>();
 
 /** One value many times over, in an array that need not be read to know that. */

@@ -5,6 +5,7 @@ const MIN_TUNED = 256;
 const SAMPLE_SIZE = 32;
 const MAX_PACKED = 9;
 const RADIX_BITS = 11;
+const DIGIT_MASK = (1 << RADIX_BITS) - 1;
 
 interface Alphabet {
   readonly shared: string;
@@ -75,12 +76,29 @@ function pack(key: string, { shared, lowest, base, digits }: Alphabet): number {
 
 /** One stable pass of a counting sort. */
 function sortByDigit(order: Int32Array, prefixes: Uint32Array, shift: number): Int32Array {
-  const mask = (1 << RADIX_BITS) - 1;
-  const starts = new Int32Array(mask + 2);
+  const starts = digitCounts(prefixes, shift);
+  let total = 0;
+  return scatter(
+    order,
+    prefixes,
+    shift,
+    starts.map((count) => {
+      total += count;
+      return total - count;
+    }),
+  );
+}
+
+function digitCounts(prefixes: Uint32Array, shift: number): Int32Array {
+  const counts = new Int32Array(DIGIT_MASK + 1);
+  for (let i = 0; i < prefixes.length; i++) counts[(prefixes[i] >>> shift) & DIGIT_MASK]++;
+  return counts;
+}
+
+function scatter(order: Int32Array, prefixes: Uint32Array, shift: number, starts: Int32Array): Int32Array {
   const sorted = new Int32Array(order.length);
-  for (let i = 0; i < order.length; i++) starts[((prefixes[i] >>> shift) & mask) + 1]++;
-  for (let digit = 0; digit < mask; digit++) starts[digit + 1] += starts[digit];
-  for (let i = 0; i < order.length; i++) sorted[starts[(prefixes[order[i]] >>> shift) & mask]++] = order[i];
+  for (let i = 0; i < order.length; i++)
+    sorted[starts[(prefixes[order[i]] >>> shift) & DIGIT_MASK]++] = order[i];
   return sorted;
 }
 

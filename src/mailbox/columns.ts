@@ -190,8 +190,9 @@ function cut(whole: string | unknown[], from: number, lengths: Uint8Array | Uint
 
 function zip(length: number, cells: readonly unknown[][]): unknown[] {
   const tuples = new Array<unknown>(length);
+  const blank = filled<unknown>(cells.length, null);
   for (let i = 0; i < length; i++) {
-    const tuple = new Array<unknown>(cells.length);
+    const tuple = blank.slice();
     for (let field = 0; field < cells.length; field++) tuple[field] = cells[field][i];
     tuples[i] = tuple;
   }

@@ -9,10 +9,13 @@ export type Tuple = unknown[];
 export class Aggregates {
   readonly width: number;
   private readonly folds: readonly Fold[];
+  /** Tuples are copies of this, so that V8 lays them all out alike, whatever they come to hold. */
+  private readonly blank: Tuple;
 
   constructor(readonly named: Readonly<Record<string, Fold>>) {
     this.folds = Object.values(named);
     this.width = this.folds.length;
+    this.blank = filled(this.width, null);
   }
 
   /** Where a user's `add` can throw, a skipped record may leave a state half changed. */
@@ -26,7 +29,7 @@ export class Aggregates {
   }
 
   /** Runs every selector before anything is added, so that no aggregator sees part of a bad record. */
-  select(record: unknown, values: Tuple = new Array(this.folds.length)): Tuple {
+  select(record: unknown, values: Tuple = this.blank.slice()): Tuple {
     for (let i = 0; i < this.folds.length; i++) values[i] = this.folds[i].select(record);
     return values;
   }
@@ -37,7 +40,7 @@ export class Aggregates {
   }
 
   start(values: Tuple, time: number): Tuple {
-    const states = new Array<unknown>(this.folds.length);
+    const states = this.blank.slice();
     for (let i = 0; i < states.length; i++)
       states[i] = this.folds[i].add(this.folds[i].init(), values[i], time);
     return states;

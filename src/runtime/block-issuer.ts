@@ -13,7 +13,7 @@ interface Flight {
   readonly issuedMs: number;
 }
 
-const BLOCKS_PER_THREAD = 4;
+const BLOCKS_PER_THREAD = 2;
 
 /** Numbers blocks, deals them to the threads in turn, and follows them until they are done. */
 export class BlockIssuer {

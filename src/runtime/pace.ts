@@ -14,7 +14,7 @@ export interface Tuning {
 }
 
 export const DEFAULT_TUNING: Tuning = {
-  maxBlockRecords: () => 8192,
+  maxBlockRecords: () => 16_384,
   maxEpochBlocks: () => 1024,
   batchRecords: 4096,
   outputRecords: 8192,

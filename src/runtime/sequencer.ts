@@ -55,7 +55,7 @@ class Sequencer {
     this.epochIsDue = job.store.epoch > 0 || topology.vertices.some(({ stage }) => stage.startsFinished);
     for (const { feed, vertex } of sources) {
       if (feed instanceof ReaderFeed)
-        feed.start(this.post, Math.ceil((2 * vertex.threads.length) / feed.readers.length) + 1);
+        feed.start(this.post, Math.ceil(vertex.threads.length / feed.readers.length) + 1);
     }
     job.onNews = () => this.wake();
     job.generationStart.notify();

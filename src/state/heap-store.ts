@@ -1,4 +1,4 @@
-import { filled } from '../core/arrays.js';
+import { emptyArray, filled } from '../core/arrays.js';
 import type { Key } from '../core/keys.js';
 import { MinHeap } from '../core/min-heap.js';
 import { encode, fromBytes, toBytes } from '../mailbox/columns.js';
@@ -10,12 +10,12 @@ const COMPACTION_SLACK = 256;
 
 class HeapSlot<V> implements Slot<V> {
   readonly keys: readonly Key[];
-  readonly values: V[] = [];
+  readonly values: V[] = emptyArray();
   /** How many of its entries a commit holds. All after those are new, and so count as changed. */
   savedSize = 0;
   private readonly index: KeyIndex;
   private edited: number[] = [];
-  private readonly isEdited: boolean[] = [];
+  private readonly isEdited: boolean[] = emptyArray();
 
   constructor(
     readonly number: number,

@@ -1,3 +1,4 @@
+import { emptyArray } from '../core/arrays.js';
 import { compareKeys, hashKey, type Key } from '../core/keys.js';
 
 /** Differs from run to run, so that nobody can choose keys that collide. No result depends on it. */
@@ -9,7 +10,7 @@ const SEED = (Math.random() * 2 ** 32) | 0;
  * not touch the keys.
  */
 export class KeyIndex {
-  readonly keys: Key[] = [];
+  readonly keys: Key[] = emptyArray();
   /** Pairs of a hash and a number plus 1, found by linear probing. At most half of them are in use. */
   private table: Int32Array;
   private hash = 0;

@@ -2,7 +2,7 @@ import { type FileHandle, open } from 'node:fs/promises';
 import { MillraceError, messageOf } from '../../core/errors.js';
 import type { FoundFile } from './paths.js';
 
-/** A busy worker's event loop turns every few milliseconds, so one read must fill several blocks. */
+/** A busy worker's event loop turns about once a block, so one read must fill a whole one. */
 const CHUNK_BYTES = 2 * 1024 * 1024;
 const MIN_CHUNK_BYTES = 4096;
 

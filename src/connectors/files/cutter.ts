@@ -4,7 +4,7 @@ import type { FoundFile } from './paths.js';
 import { RecordScanner } from './scanner.js';
 
 /** A block is full once it has this many bytes, however few lines that is. */
-const BLOCK_BYTES = 1024 * 1024;
+const BLOCK_BYTES = 2 * 1024 * 1024;
 const BYTE_ORDER_MARK = Buffer.from('\uFEFF');
 
 /** Whole records, from the place where a cutter stands. */

@@ -37,7 +37,7 @@ const POWERS_OF_TEN = Float64Array.from({ length: EXACT_DIGITS + 1 }, (_, power)
  *
  * @example
  * const cursor = new JsonCursor(Buffer.from('12.5,'));
- * cursor.value(0, cache); // 12.5, and cursor.at is 4
+ * cursor.other(0); // 12.5, and cursor.at is 4
  */
 export class JsonCursor {
   readonly bytes: Buffer;
@@ -53,11 +53,9 @@ export class JsonCursor {
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 
-  /** The value at `start`. */
-  value(start: number, cache: StringCache): string | number | boolean | null | undefined {
-    const first = this.bytes[start];
-    if (first === QUOTE) return this.string(start + 1, cache);
-    return first <= NINE ? this.number(start) : this.keyword(start);
+  /** The value at `start`, which is not a string. */
+  other(start: number): number | boolean | null | undefined {
+    return this.bytes[start] <= NINE ? this.number(start) : this.keyword(start);
   }
 
   /** Passes a closing brace and the end of its line, if they stand at `start`. */
@@ -105,7 +103,7 @@ export class JsonCursor {
   }
 
   /** Most numbers are whole, so this leaves signs, points and all doubt to `anyNumber`. */
-  number(start: number): number | undefined {
+  private number(start: number): number | undefined {
     const { bytes, lastWordAt } = this;
     let at = start;
     let whole = 0;

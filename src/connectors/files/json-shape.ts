@@ -42,7 +42,8 @@ function isNested(value: unknown): value is object {
  * For lines like `{"id":7}`, it writes:
  *
  *     if (at + 6 > bytes.length || view.getInt32(at + 0, true) !== 1684611707 || …) return;
- *     const value0 = cursor.value(at + 6, cache0);
+ *     at += 6;
+ *     const value0 = bytes[at] === 34 ? cursor.string(at + 1, cache0) : cursor.other(at);
  *     if (value0 === undefined) return;
  *     at = cursor.at;
  *     if (cursor.closeLine(at)) return { "id": value0 };
@@ -55,7 +56,8 @@ export function compileShape({ names, spaced }: Shape): ShapeParser | undefined 
     const prefix = Buffer.from(`${field === 0 ? '{' : `,${space}`}${JSON.stringify(name)}:${space}`);
     return `
       if (${differsFrom(prefix)}) return;
-      const value${field} = cursor.value(at + ${prefix.length}, cache${field});
+      at += ${prefix.length};
+      const value${field} = bytes[at] === 34 ? cursor.string(at + 1, cache${field}) : cursor.other(at);
       if (value${field} === undefined) return;
       at = cursor.at;`;
   });
