@@ -14,7 +14,8 @@ export interface Tuning {
 }
 
 export const DEFAULT_TUNING: Tuning = {
-  maxBlockRecords: () => 16_384,
+  // Just under the size at which V8 treats an array as a large object, which ages its records early.
+  maxBlockRecords: () => 16_000,
   maxEpochBlocks: () => 1024,
   batchRecords: 4096,
   outputRecords: 8192,

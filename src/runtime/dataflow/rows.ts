@@ -30,10 +30,11 @@ export function sliceRows(rows: Rows, start: number, end: number): Rows {
   };
 }
 
-/** Rows as a source gives them. Without `indexes`, they count from 0. */
-export function sourceRows(records: readonly unknown[], indexes?: readonly number[]): Rows {
-  const index = new Float64Array(records.length);
-  for (let i = 0; i < index.length; i++) index[i] = indexes ? indexes[i] : i;
+/** Rows as a source gives them. Without an `index`, they count from 0. */
+export function sourceRows(
+  records: readonly unknown[],
+  index: Float64Array = new Float64Array(records.length).map((_, i) => i),
+): Rows {
   return {
     records: Records.of(records),
     index,

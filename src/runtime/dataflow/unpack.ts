@@ -1,3 +1,4 @@
+import { filled } from '../../core/arrays.js';
 import { MillraceError, messageOf } from '../../core/errors.js';
 import { fromParcel } from '../../core/parcel.js';
 import type { Executor } from '../../core/platform.js';
@@ -22,22 +23,22 @@ export function* unpack(
   if ('records' in payload) return sourceRows(payload.records);
   if ('encoded' in payload) return sourceRows(decode(payload.encoded));
   const definition = origin?.type === 'source' ? origin.definition : undefined;
-  const records: unknown[] = [];
-  const indexes: number[] = [];
+  const records = filled<unknown>(block.size, null);
+  const index = new Float64Array(block.size);
+  let count = 0;
   let goesOn = true;
   let isOrdered = true;
   let failure: { readonly cause: unknown } | undefined;
   try {
     const parsing = definition?.parse?.(fromParcel(payload.raw), {
-      emit(record, index) {
+      emit(record, at) {
         if (!goesOn) return;
-        if (!(index > (indexes.length > 0 ? indexes[indexes.length - 1] : -1) && index < block.size))
-          isOrdered = false;
-        records.push(record);
-        indexes.push(index);
+        if (!(at > (count > 0 ? index[count - 1] : -1) && at < block.size)) isOrdered = false;
+        records[count] = record;
+        index[count++] = at;
       },
-      reject(text, error, index) {
-        goesOn &&= reject(text, error, index);
+      reject(text, error, at) {
+        goesOn &&= reject(text, error, at);
       },
     });
     if (isPromise(parsing)) {
@@ -52,7 +53,8 @@ export function* unpack(
     const message = `source "${name}" failed to parse a block: ${messageOf(failure.cause)}`;
     throw new MillraceError('SOURCE_FAILED', message, { operator: name, ...failure });
   }
-  if (isOrdered) return sourceRows(records, indexes);
+  records.length = count;
+  if (isOrdered) return sourceRows(records, count === index.length ? index : index.slice(0, count));
   throw new MillraceError(
     'BAD_SOURCE',
     `source "${name}": parse must give rising indexes below the block's count`,
