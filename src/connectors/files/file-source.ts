@@ -1,6 +1,7 @@
 import { aBoolean, anInteger, check, type Rules } from '../../core/options.js';
 import type { ParseOutput, ReadContext, Source, SourceBlock } from '../../core/source.js';
 import { source } from '../../flow/source.js';
+import { BlockPool, giveBack, type Loan } from './block-pool.js';
 import { Cutter } from './cutter.js';
 import { type FoundFile, findFiles, type Paths, somePaths } from './paths.js';
 import { asBuffer } from './text.js';
@@ -47,7 +48,7 @@ interface FilePosition {
 }
 
 interface FileData<Header> {
-  readonly bytes: Uint8Array;
+  readonly loan: Loan;
   readonly header: Header;
 }
 
@@ -75,16 +76,20 @@ export function fileSource<T, Header>(
     },
     size: (files) => files.reduce((total, file) => total + file.sizeBytes, 0),
     async *read(files, context) {
+      const pool = new BlockPool();
       for (let index = context.position?.file ?? 0; index < files.length; index++) {
         const cutter = new Cutter(files[index], maxLineBytes);
         try {
-          yield* cutBlocks(cutter, index, format, context);
+          yield* cutBlocks(cutter, pool, index, format, context);
         } finally {
           await cutter.close();
         }
       }
     },
-    parse: (data, out) => format.parse(asBuffer(data.bytes), out, data.header),
+    parse({ loan, header }, out) {
+      const parsing = format.parse(asBuffer(loan.bytes), out, header);
+      return parsing ? parsing.then(() => giveBack(loan)) : giveBack(loan);
+    },
   });
 }
 
@@ -93,6 +98,7 @@ export const noHeader = (): Start<undefined> => ({ header: undefined });
 
 async function* cutBlocks<T, Header>(
   cutter: Cutter,
+  pool: BlockPool,
   index: number,
   format: FileFormat<T, Header>,
   context: ReadContext<FilePosition>,
@@ -112,12 +118,11 @@ async function* cutBlocks<T, Header>(
   for (;;) {
     const span = await cutter.peek(context.blockSize, separator);
     if (span.lines === 0) break;
-    // A copy, because the block's memory is moved to another thread.
-    const bytes = new Uint8Array(span.bytes);
+    const { loan, transfer } = pool.lend(span.bytes);
     const origin = { file: name, line: cutter.line };
-    cutter.advance(bytes.length, span.lines);
-    const data = { bytes, header };
-    yield { data, transfer: [bytes.buffer], count: span.lines, origin, ...progress(cutter.progressBytes) };
+    cutter.advance(span.bytes.length, span.lines);
+    const data = { loan, header };
+    yield { data, transfer, count: span.lines, origin, ...progress(cutter.progressBytes) };
   }
   // A file with no record, or the trailer of a gzip, still counts towards the total.
   if (reportedBytes < sizeBytes) yield { records: [], ...progress(sizeBytes) };
