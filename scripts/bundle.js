@@ -4,9 +4,20 @@ import { readdirSync, rmSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { build } from 'rolldown';
 
+/** An `import` of a built-in module runs all its lazy getters, which loads dozens of modules that we never use. */
+const lazyBuiltIns = {
+  name: 'lazy-built-ins',
+  renderChunk: (code) =>
+    code.replace(
+      /^import \{(.*)\} from ("node:[\w/]+");$/gm,
+      (_, names, id) => `const {${names.replaceAll(' as ', ': ')}} = process.getBuiltinModule(${id});`,
+    ),
+};
+
 const { output } = await build({
   input: readdirSync('src/entry').map((file) => `src/entry/${file}`),
   platform: 'node',
+  plugins: [lazyBuiltIns],
   external: (id) => !id.startsWith('.') && !id.startsWith('src/') && !isAbsolute(id),
   transform: { target: 'node20.19' },
   output: {
@@ -14,6 +25,15 @@ const { output } = await build({
     chunkFileNames: 'chunk-[name].js',
     minifyInternalExports: false,
     comments: false,
+    // One chunk holds all that a worker needs, and nothing that only the calling thread does.
+    codeSplitting: {
+      groups: [
+        {
+          name: 'shared',
+          test: /src[\\/](flow[\\/](pipeline|source)|runtime[\\/]behaviors|scheduler[\\/]worker-thread|core[\\/](time|object-builder))\.ts/,
+        },
+      ],
+    },
     // Comlink's default build is CommonJS, which Node must scan for exports on every thread.
     paths: { comlink: 'comlink/dist/esm/comlink.mjs' },
   },

@@ -1,15 +1,8 @@
-import { nanoid } from 'nanoid/non-secure';
-import { aModule, toModuleUrl } from '../core/definitions.js';
+import { aModule } from '../core/definitions.js';
 import { aName, anObjectOf, aSignal, oneOf, type Rules } from '../core/options.js';
 import type { ErrorPolicy } from '../plan/plan.js';
 import { aThreadCount } from '../scheduler/cores.js';
-import {
-  aBackoff,
-  aRestartCount,
-  type Backoff,
-  type BudgetLimits,
-  backoffLimits,
-} from '../supervisor/restart-budget.js';
+import { aBackoff, aRestartCount, type Backoff } from '../supervisor/restart-budget.js';
 import { anErrorPolicy } from './graph-builder.js';
 
 /** The last argument of `start` and `collect`. */
@@ -39,29 +32,3 @@ export const jobRules: Rules = {
   module: aModule,
   name: aName,
 };
-
-export interface JobSettings {
-  readonly name: string;
-  readonly module: string | undefined;
-  readonly onError: ErrorPolicy;
-  readonly releasesAtOnce: boolean;
-  readonly restart: BudgetLimits;
-  readonly signal: AbortSignal | undefined;
-}
-
-/** Fills in the defaults of options that have been checked. */
-export function toSettings(where: string, options: JobOptions): JobSettings {
-  const { name = nanoid(10), module, onError = 'restart', delivery, restart = {}, signal } = options;
-  return {
-    name,
-    module: module && toModuleUrl(module),
-    onError,
-    releasesAtOnce: delivery === 'at-least-once',
-    restart: {
-      maxRestarts: restart.maxRestarts ?? 3,
-      withinMs: Infinity,
-      ...backoffLimits(where, restart.backoff ?? {}, 20),
-    },
-    signal,
-  };
-}

@@ -1,18 +1,18 @@
 /** Turns a built graph into a job. Workers import the pipeline's module too, and never load this one. */
-import { type DefinitionId, definitionsIn } from '../core/definitions.js';
+import { nanoid } from 'nanoid/non-secure';
+import { type DefinitionId, definitionsIn, toModuleUrl } from '../core/definitions.js';
 import { MillraceError } from '../core/errors.js';
-import { checkOptions } from '../core/options.js';
 import type { Parcel } from '../core/parcel.js';
 import { type Graph, toPlan } from '../plan/graph.js';
+import type { ErrorPolicy } from '../plan/plan.js';
 import { type JobShape, RunningJob } from '../runtime/job.js';
 import { JobRun } from '../runtime/job-run.js';
-import { DEFAULT_TUNING, type Tuning } from '../runtime/pace.js';
+import type { Tuning } from '../runtime/pace.js';
 import type { Output } from '../runtime/ports/output-port.js';
 import type { View } from '../runtime/ports/view-port.js';
-import { usableCores } from '../scheduler/cores.js';
 import type { Machine } from '../scheduler/machine.js';
-import { workerMachine } from '../scheduler/worker-machine.js';
-import { type JobOptions, jobRules, toSettings } from './job-options.js';
+import { type BudgetLimits, backoffLimits } from '../supervisor/restart-budget.js';
+import type { JobOptions } from './job-options.js';
 
 /** One run of a pipeline's builder. */
 export interface Built {
@@ -57,23 +57,18 @@ export function launch({ id, params, graph }: Built, options: JobOptions, settin
 export async function start(
   built: Built,
   options: JobOptions,
-  where = 'start',
-  graph?: Graph,
+  setting: Setting,
 ): Promise<RunningJob<JobShape>> {
-  checkOptions(where, options, jobRules);
-  const threads = options.threads ?? usableCores();
-  const run = launch(built, options, {
-    where,
-    threads,
-    machine: workerMachine(),
-    tuning: DEFAULT_TUNING,
-    graph,
-  });
+  const run = launch(built, options, setting);
   await run.started;
   return new RunningJob(run, built.graph);
 }
 
-export async function collect(built: Built, options: JobOptions): Promise<Record<string, unknown[]>> {
+export async function collect(
+  built: Built,
+  options: JobOptions,
+  setting: Setting,
+): Promise<Record<string, unknown[]>> {
   const { nodes, ports } = built.graph;
   const input = ports.find(({ kind }) => kind === 'input');
   if (input) {
@@ -85,7 +80,7 @@ export async function collect(built: Built, options: JobOptions): Promise<Record
     ports,
     nodes: nodes.map((node) => (node.kind === 'live' ? { ...node, kind: 'output' } : node)),
   };
-  const job = await start(built, options, 'collect', graph);
+  const job = await start(built, options, { ...setting, graph });
 
   const readAll = async ({ name, kind }: Graph['ports'][number]): Promise<[string, unknown[]]> => {
     if (kind === 'view') {
@@ -99,4 +94,30 @@ export async function collect(built: Built, options: JobOptions): Promise<Record
   };
   const [entries] = await Promise.all([Promise.all(ports.map(readAll)), job.done]);
   return Object.fromEntries(entries);
+}
+
+interface JobSettings {
+  readonly name: string;
+  readonly module: string | undefined;
+  readonly onError: ErrorPolicy;
+  readonly releasesAtOnce: boolean;
+  readonly restart: BudgetLimits;
+  readonly signal: AbortSignal | undefined;
+}
+
+/** Fills in the defaults of options that have been checked. */
+function toSettings(where: string, options: JobOptions): JobSettings {
+  const { name = nanoid(10), module, onError = 'restart', delivery, restart = {}, signal } = options;
+  return {
+    name,
+    module: module && toModuleUrl(module),
+    onError,
+    releasesAtOnce: delivery === 'at-least-once',
+    restart: {
+      maxRestarts: restart.maxRestarts ?? 3,
+      withinMs: Infinity,
+      ...backoffLimits(where, restart.backoff ?? {}, 20),
+    },
+    signal,
+  };
 }

@@ -1,13 +1,16 @@
 import { type DefinitionId, define, inWorker, park } from '../core/definitions.js';
 import { MillraceError, messageOf, show } from '../core/errors.js';
-import { anObject } from '../core/options.js';
+import { anObject, checkOptions } from '../core/options.js';
 import { type Parcel, toParcel } from '../core/parcel.js';
 import { type DefinedPipeline, type Graph, type PortKind, toPlan } from '../plan/graph.js';
 import type { Plan } from '../plan/plan.js';
 import type { RunningJob } from '../runtime/job.js';
+import { DEFAULT_TUNING } from '../runtime/pace.js';
+import { usableCores } from '../scheduler/cores.js';
+import { workerMachine } from '../scheduler/worker-machine.js';
 import { Flow } from './flow.js';
 import { checkCallback, GraphBuilder, NODE, type NodeRef } from './graph-builder.js';
-import type { JobOptions } from './job-options.js';
+import { type JobOptions, jobRules } from './job-options.js';
 import type { Built } from './launch.js';
 import { type Collected, type Ports, Returnable, type ShapeOf } from './ports.js';
 
@@ -48,21 +51,31 @@ export class PipelineDefinition implements DefinedPipeline {
   }
 
   /** `params` are copied now, because the caller may change them before any worker has started. */
-  prepare(params: unknown, threads: number | undefined): Built {
+  prepare(params: unknown, threads: number): Built {
     const graph = this.build(params);
     return { id: this.#id, graph, params: threads === 0 ? { value: undefined } : packParams(params) };
   }
 
-  async start(params?: unknown, options: JobOptions = {}): Promise<unknown> {
-    if (inWorker) return park();
-    const built = this.prepare(params, options?.threads);
-    return (await import('./launch.js')).start(built, options);
+  start(params?: unknown, options: JobOptions = {}): Promise<unknown> {
+    return this.#run('start', params, options);
   }
 
-  async collect(params?: unknown, options: JobOptions = {}): Promise<unknown> {
+  collect(params?: unknown, options: JobOptions = {}): Promise<unknown> {
+    return this.#run('collect', params, options);
+  }
+
+  async #run(method: 'start' | 'collect', params: unknown, options: JobOptions): Promise<unknown> {
     if (inWorker) return park();
-    const built = this.prepare(params, options?.threads);
-    return (await import('./launch.js')).collect(built, options);
+    checkOptions(method, options, jobRules);
+    const threads = options.threads ?? usableCores();
+    const built = this.prepare(params, threads);
+    const machine = workerMachine(threads);
+    try {
+      const run = (await import('./launch.js'))[method];
+      return await run(built, options, { where: method, threads, machine, tuning: DEFAULT_TUNING });
+    } finally {
+      machine.discardUnused();
+    }
   }
 }
 

@@ -10,13 +10,12 @@ import { systemClock } from './system-clock.js';
 
 export interface WorkerData {
   readonly millrace: true;
-  readonly setup: ThreadSetup;
   readonly argv: string[];
   readonly controlPort: MessagePort;
   readonly homePort: MessagePort;
 }
 
-/** What the calling thread sends on a worker's own port, which alone can carry other ports. */
+/** What the calling thread sends on a worker's own port, which alone can carry other ports, after its `ThreadSetup`. */
 export type WorkerCommand = { readonly peer: number; readonly end: MessagePort } | 'exit';
 
 const EXIT_TIMEOUT_MS = 2000;
@@ -34,12 +33,19 @@ export function openPort(port: MessagePort): Port {
   };
 }
 
-/** Real threads and a real clock. */
-export function workerMachine(): Machine<MessagePort> {
+/**
+ * Real threads and a real clock. `early` workers start to boot at once, while the calling thread
+ * gets ready; `discardUnused` ends those that were not launched after all.
+ */
+export function workerMachine(early = 0): Machine<MessagePort> & { discardUnused(): void } {
+  const booting = Array.from({ length: early }, boot);
   return {
     clock: systemClock,
     executor: new RunQueue(systemClock),
-    launch,
+    launch: (setup, home, onDeath) => launch(booting.shift() ?? boot(), setup, home, onDeath),
+    discardUnused() {
+      for (const { worker } of booting.splice(0)) void worker.terminate();
+    },
     channel() {
       const { port1, port2 } = new MessageChannel();
       return [port1, port2];
@@ -60,17 +66,19 @@ function workerEntry(): URL {
   );
 }
 
-function launch(
-  setup: ThreadSetup,
-  home: Home,
-  onDeath: (error: MillraceError) => void,
-): Thread<MessagePort> {
+interface Booting {
+  readonly worker: Worker;
+  readonly controlPort: MessagePort;
+  readonly homePort: MessagePort;
+  readonly exit: Promise<{ readonly code: number; readonly failure: { cause: unknown } | undefined }>;
+}
+
+function boot(): Booting {
   const entry = workerEntry();
   const calls = new MessageChannel();
   const reports = new MessageChannel();
   const workerData: WorkerData = {
     millrace: true,
-    setup,
     argv: process.argv,
     controlPort: calls.port2,
     homePort: reports.port2,
@@ -82,26 +90,35 @@ function launch(
     workerData,
     transferList: [calls.port2, reports.port2],
   });
-  serve(home, reports.port1);
-
-  const lost = new AbortController();
   let failure: { cause: unknown } | undefined;
   worker.on('error', (cause) => {
     failure ??= { cause };
   });
-  const exited = new Promise<void>((resolve) => {
-    worker.on('exit', (code) => {
-      const error = explainDeath(setup.thread, code, failure);
-      onDeath(error);
-      lost.abort(error);
-      resolve();
-    });
+  const exit: Booting['exit'] = new Promise((resolve) =>
+    worker.on('exit', (code) => resolve({ code, failure })),
+  );
+  return { worker, controlPort: calls.port1, homePort: reports.port1, exit };
+}
+
+function launch(
+  { worker, controlPort, homePort, exit }: Booting,
+  setup: ThreadSetup,
+  home: Home,
+  onDeath: (error: MillraceError) => void,
+): Thread<MessagePort> {
+  worker.postMessage(setup);
+  serve(home, homePort);
+  const lost = new AbortController();
+  const exited = exit.then(({ code, failure }) => {
+    const error = explainDeath(setup.thread, code, failure);
+    onDeath(error);
+    lost.abort(error);
   });
 
   const command = (message: WorkerCommand): void =>
     worker.postMessage(message, message === 'exit' ? [] : [message.end]);
   return {
-    control: remote<HostControl>(calls.port1, lost.signal),
+    control: remote<HostControl>(controlPort, lost.signal),
     connect: async (peer, end) => command({ peer, end }),
     async terminate(gently) {
       if (gently) command('exit');

@@ -6,6 +6,7 @@ import { hosts } from '../actors/ref.js';
 import { MillraceError } from '../core/errors.js';
 import { portable } from '../core/parcel.js';
 import { resolveBehavior } from './find-definition.js';
+import type { ThreadSetup } from './machine.js';
 import { remote, serve } from './remote-calls.js';
 import { RunQueue } from './run-queue.js';
 import { systemClock } from './system-clock.js';
@@ -18,8 +19,8 @@ const HEAP_WARNING_SHARE = 0.8;
 const endThread = process.exit.bind(process);
 
 /** The main function of a worker thread. `builtIn` holds the runtime's own behaviours. */
-export function runWorker(builtIn: Readonly<Record<string, Behavior>>): Host {
-  const { setup, argv, controlPort, homePort } = workerData as WorkerData;
+export function runWorker(setup: ThreadSetup, builtIn: Readonly<Record<string, Behavior>>): Host {
+  const { argv, controlPort, homePort } = workerData as WorkerData;
   process.argv = argv;
   const { system, thread, module, attachment } = setup;
   const host = new Host({
