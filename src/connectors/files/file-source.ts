@@ -47,8 +47,7 @@ interface FilePosition {
   readonly reportedBytes: number;
 }
 
-interface FileData<Header> {
-  readonly loan: Loan;
+interface FileData<Header> extends Loan {
   readonly header: Header;
 }
 
@@ -86,9 +85,9 @@ export function fileSource<T, Header>(
         }
       }
     },
-    parse({ loan, header }, out) {
-      const parsing = format.parse(asBuffer(loan.bytes), out, header);
-      return parsing ? parsing.then(() => giveBack(loan)) : giveBack(loan);
+    parse(data, out) {
+      const parsing = format.parse(asBuffer(data.bytes), out, data.header);
+      return parsing ? parsing.then(() => giveBack(data)) : giveBack(data);
     },
   });
 }
@@ -121,7 +120,7 @@ async function* cutBlocks<T, Header>(
     const { loan, transfer } = pool.lend(span.bytes);
     const origin = { file: name, line: cutter.line };
     cutter.advance(span.bytes.length, span.lines);
-    const data = { loan, header };
+    const data = { ...loan, header };
     yield { data, transfer, count: span.lines, origin, ...progress(cutter.progressBytes) };
   }
   // A file with no record, or the trailer of a gzip, still counts towards the total.

@@ -69,11 +69,11 @@ describe.each(['large.txt', 'large.txt.gz'])('%s', (name) => {
   const text = `${all.join('\n')}\n`;
   const path = write(name, name.endsWith('.gz') ? gzipSync(text) : text);
 
-  test('blocks are full, up to about a megabyte', async () => {
+  test('blocks are full, up to about two megabytes', async () => {
     const counts = (await readBlocks(lines(path), { blockSize: 4000 })).map((block) => block.count);
     expect(counts).toEqual(Array(15).fill(4000));
     const [first] = await readBlocks(lines(path), { blockSize: 1e6 });
-    expect(first.count).toBe(Math.ceil(MEGABYTE / 100));
+    expect(first.count).toBe(Math.ceil((2 * MEGABYTE) / 100));
   });
 
   test('reading goes on from a position far into the file', async () => {
