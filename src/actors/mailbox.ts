@@ -9,7 +9,7 @@ import type { Host } from './host.js';
 /** How long a wait may last before a warning names it. */
 export const STALL_MS = 10_000;
 /** A sender whose letters are dropped never waits, so now and then it is made to give others a turn. */
-const DROPS_BETWEEN_TURNS = 1024;
+export const DROPS_BETWEEN_TURNS = 1024;
 
 /** The queue of one actor, with the room that it has leased to other threads. */
 export class Mailbox {

@@ -1,6 +1,7 @@
 /** The actor that decides what enters the job, in which order, and where each epoch ends. */
 import type { Behavior, Letter } from '../actors/behavior.js';
 import type { ActorContext } from '../actors/context.js';
+import { STALL_MS } from '../actors/mailbox.js';
 import { MillraceError } from '../core/errors.js';
 import type { Cancel } from '../core/platform.js';
 import { BlockIssuer } from './block-issuer.js';
@@ -15,7 +16,6 @@ import { ReaderFeed } from './feeds/reader-feed.js';
 import { HeldFailures } from './held-failures.js';
 import type { JobState } from './job-state.js';
 import { sizeUpTo } from './pace.js';
-import { STALL_MS } from './ports/output-port.js';
 
 /** How long an epoch lasts under load. */
 const EPOCH_MS = 100;

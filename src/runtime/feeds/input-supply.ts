@@ -1,3 +1,4 @@
+import { DROPS_BETWEEN_TURNS } from '../../actors/mailbox.js';
 import { MillraceError, messageOf } from '../../core/errors.js';
 import { toParcel } from '../../core/parcel.js';
 import type { Executor } from '../../core/platform.js';
@@ -14,9 +15,6 @@ export interface InputSetup {
   wake(): void;
   warn(warning: MillraceError): void;
 }
-
-/** A sender whose records are dropped never waits, so now and then it is made to let the job run. */
-const DROPS_BETWEEN_TURNS = 1024;
 
 /** The queue behind `flow.input()`. */
 export class InputSupply implements Supply {

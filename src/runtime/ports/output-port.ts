@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import { STALL_MS } from '../../actors/mailbox.js';
 import { MillraceError } from '../../core/errors.js';
 import type { Cancel } from '../../core/platform.js';
 import { Wakeup } from '../../core/promises.js';
@@ -19,8 +20,6 @@ export interface Output<T> extends AsyncIterable<T> {
   /** The same records as a Node stream in object mode. */
   readable(): Readable;
 }
-
-export const STALL_MS = 10_000;
 
 export class OutputPort extends SpooledPort {
   isCancelled = false;
