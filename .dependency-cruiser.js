@@ -27,9 +27,9 @@ const layerRules = LAYERS.flatMap((row, index) =>
 const rules = [
   ...layerRules,
   {
-    name: 'connectors-import-only-core-and-source',
+    name: 'connectors-import-only-core-source-and-sink',
     from: { path: inside(['connectors']) },
-    to: { path: '^src/', pathNot: [inside(['connectors', 'core']), '^src/flow/source\\.ts$'] },
+    to: { path: '^src/', pathNot: [inside(['connectors', 'core']), '^src/flow/(source|sink)\\.ts$'] },
   },
   { name: 'every-folder-has-a-layer', from: { path: '^src/', pathNot: inside(LAYERS.flat()) }, to: {} },
   // An import that can't be resolved would slip past every rule above.

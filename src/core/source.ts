@@ -1,3 +1,5 @@
+import type { MillraceError } from './errors.js';
+
 /** What `read` is given. */
 export interface ReadContext<Position> {
   /** The position of the last committed block, or `undefined` at the start of the partition. */
@@ -9,6 +11,8 @@ export interface ReadContext<Position> {
    * speed, so read it again before each block.
    */
   readonly blockSize: number;
+  /** Reports something that users should know of, and that is no failure, as a `'warning'` event. */
+  warn(warning: MillraceError): void;
 }
 
 interface BlockFields<Position> {
@@ -43,6 +47,14 @@ export interface ParseOutput<T> {
 
 export type SourceBlock<T, Position, Data> = RecordBlock<T, Position> | RawBlock<Data, Position>;
 
+/** What `findPartition` is given. */
+export interface FindContext<Partition> {
+  /** The partitions that the source has now. */
+  readonly partitions: readonly Partition[];
+  /** True if the partition had been read to its end. */
+  readonly ended: boolean;
+}
+
 /** What `source()` takes. */
 export interface SourceDefinition<T, Partition, Position, Data> {
   /** The default name of the source in plans, statistics and errors. */
@@ -57,6 +69,15 @@ export interface SourceDefinition<T, Partition, Position, Data> {
     partition: Partition,
     context: ReadContext<Position>,
   ): AsyncIterable<SourceBlock<T, Position, Data>> | Iterable<SourceBlock<T, Position, Data>>;
+  /**
+   * Says which partition goes on from a position that was found in a `stateDir`, or `undefined` if it
+   * is gone. It may throw if the data has changed since. `start()` calls it for each such position,
+   * before anything is read or written. By default it is the partition with the same value as before.
+   */
+  findPartition?(
+    position: Position,
+    context: FindContext<Partition>,
+  ): Partition | undefined | Promise<Partition | undefined>;
   /** Turns the `data` of a raw block into records. Blocks are parsed on all threads at once. */
   parse?(data: Data, out: ParseOutput<T>): void | Promise<void>;
   /** The bytes in a partition, for `stats().sources[].bytesTotal`. */

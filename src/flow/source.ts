@@ -25,6 +25,7 @@ export function source<T, Partition, Position = number, Data = never>(
     name: aName,
     partitions,
     read: aFunction,
+    findPartition: aFunction,
     parse: aFunction,
     size: aFunction,
     bounded: aBoolean,

@@ -89,6 +89,7 @@ class Reader {
     const blocks = this.definition.read(partition, {
       position: progress.position === undefined ? undefined : copy(fromParcel(progress.position as Parcel)),
       signal: this.context.signal,
+      warn: (warning) => void this.context.host.home.warn(warning),
       get blockSize() {
         return blockSize();
       },

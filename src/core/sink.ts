@@ -1,0 +1,59 @@
+/**
+ * The sink contract. All but `encode` runs on the calling thread, one call at a time, and may be async.
+ *
+ * A sink with `prepare` is transactional. For each epoch that gives it records, the job calls
+ *
+ *   write … write → prepare → (the job's commit stores the handle) → commit(handle)
+ *
+ * and after a rollback `abort`. When the job starts, and after the sink has thrown, it calls
+ *
+ *   open({ handle }) → commit(handle), if there is one → abort
+ *
+ * A sink without `prepare` is given its records once they are committed.
+ */
+
+/** What a sink's `open` is given. */
+export interface SinkOpenContext<Handle> {
+  /** What `prepare` gave for the last commit. Absent if the job has never committed this sink. */
+  readonly handle: Handle | undefined;
+  /** Aborted when the job fails or is aborted. */
+  readonly signal: AbortSignal;
+}
+
+/** The last argument of a sink's other functions. */
+export interface SinkContext<State> {
+  /** What `open` gave. */
+  readonly state: State;
+  readonly signal: AbortSignal;
+}
+
+/** What `sink()` takes. A `MillraceError` that it throws fails the job at once; any other follows `restart`. */
+export interface SinkDefinition<T, Encoded, State, Handle> {
+  /** The default name of the sink in plans, statistics and errors. */
+  readonly name?: string;
+  /** Turns a record into what `write` is given, on all threads at once. A throw follows `onError`. */
+  encode?(record: T, time: number): Encoded;
+  /** Called by `start()`, which fails if this does. It should change nothing that a reader can see. */
+  open?(context: SinkOpenContext<Handle>): State | Promise<State>;
+  write(records: readonly Encoded[], context: SinkContext<State>): unknown;
+  /**
+   * Makes what was written safe from a crash, but not yet visible, and gives plain data from which
+   * `commit` can finish the work in any process. A new sink is prepared once even with no records.
+   */
+  prepare?(context: SinkContext<State>): Handle | Promise<Handle>;
+  /** Makes it visible, and safe from a crash. The same handle may come again, and must then do no harm. */
+  commit?(handle: Handle, context: SinkContext<State>): unknown;
+  /** Discards all that was written or prepared after the last `commit`, by this process or an earlier one. */
+  abort?(context: SinkContext<State>): unknown;
+  /** Called once for each `open` that succeeded. It must leave what was prepared, which may have committed. */
+  close?(context: SinkContext<State>): unknown;
+}
+
+export const SINK: unique symbol = Symbol.for('millrace.sink');
+
+/** Takes records of type `T`, for `stream.to()`. */
+export interface Sink<in T> {
+  readonly [SINK]: Omit<SinkDefinition<never, unknown, unknown, unknown>, 'encode'> & {
+    readonly encode?: (record: T, time: number) => unknown;
+  };
+}

@@ -1,0 +1,43 @@
+import { MillraceError } from '../core/errors.js';
+import { aFunction, aName, anObject, check, checkOptions } from '../core/options.js';
+import { SINK, type Sink, type SinkDefinition } from '../core/sink.js';
+import { checkCallback } from './graph-builder.js';
+
+/**
+ * Defines where records go. With `prepare` and `commit`, each arrives exactly once.
+ *
+ * @example
+ * const printer = sink({
+ *   write(lines: readonly string[]) {
+ *     console.log(lines.join('\n'));
+ *   },
+ * });
+ */
+export function sink<T, State = undefined, Handle = undefined>(
+  definition: SinkDefinition<T, T, State, Handle> & { readonly encode?: undefined },
+): Sink<T>;
+export function sink<T, Encoded, State = undefined, Handle = undefined>(
+  definition: SinkDefinition<T, Encoded, State, Handle>,
+): Sink<T>;
+export function sink(definition: SinkDefinition<unknown, unknown, unknown, unknown>): Sink<unknown> {
+  check('sink', 'its argument', definition, anObject);
+  checkOptions('sink', definition, {
+    name: aName,
+    encode: aFunction,
+    open: aFunction,
+    write: aFunction,
+    prepare: aFunction,
+    commit: aFunction,
+    abort: aFunction,
+    close: aFunction,
+  });
+  check('sink', 'write', definition.write, aFunction);
+  if (definition.encode) checkCallback('sink', 'encode', definition.encode);
+  if (!definition.prepare !== !definition.commit || (definition.abort && !definition.prepare)) {
+    throw new MillraceError(
+      'INVALID_OPTION',
+      'sink: a transactional sink needs both prepare and commit, and only such a sink can abort',
+    );
+  }
+  return { [SINK]: definition };
+}
