@@ -30,8 +30,9 @@ const { output } = await build({
       groups: [
         {
           name: 'shared',
-          test: /src[\\/](flow[\\/](pipeline|source)|runtime[\\/]behaviors|scheduler[\\/]worker-thread|core[\\/](time|object-builder))\.ts/,
+          test: /src[\\/](flow[\\/](pipeline|source|sink)|runtime[\\/]behaviors|scheduler[\\/]worker-thread|core[\\/](time|object-builder))\.ts/,
         },
+        { name: 'file-reading', priority: -1, test: /src[\\/]connectors[\\/]files[\\/](blocks|cutter)\.ts/ },
       ],
     },
     // Comlink's default build is CommonJS, which Node must scan for exports on every thread.

@@ -48,9 +48,11 @@ export interface ParseOutput<T> {
 export type SourceBlock<T, Position, Data> = RecordBlock<T, Position> | RawBlock<Data, Position>;
 
 /** What `findPartition` is given. */
-export interface FindContext<Partition> {
+export interface FindContext<Partition, Position> {
   /** The partitions that the source has now. */
   readonly partitions: readonly Partition[];
+  /** All positions that were found, this one among them. */
+  readonly positions: readonly Position[];
   /** True if the partition had been read to its end. */
   readonly ended: boolean;
 }
@@ -76,7 +78,7 @@ export interface SourceDefinition<T, Partition, Position, Data> {
    */
   findPartition?(
     position: Position,
-    context: FindContext<Partition>,
+    context: FindContext<Partition, Position>,
   ): Partition | undefined | Promise<Partition | undefined>;
   /** Turns the `data` of a raw block into records. Blocks are parsed on all threads at once. */
   parse?(data: Data, out: ParseOutput<T>): void | Promise<void>;

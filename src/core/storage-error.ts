@@ -9,3 +9,7 @@ export function storageError(action: string, cause: unknown): MillraceError {
     ? new MillraceError('DISK_FULL', `can't ${action}: the disk is full (${messageOf(cause)})`, { cause })
     : new MillraceError('STORAGE_FAILED', `can't ${action}: ${messageOf(cause)}`, { cause });
 }
+
+export function isStorageError(thrown: unknown): boolean {
+  return thrown instanceof MillraceError && (thrown.code === 'DISK_FULL' || thrown.code === 'STORAGE_FAILED');
+}

@@ -21,7 +21,11 @@ const anAggregator = rule(
 );
 
 /** Checks the argument of `aggregate`. `leading` are the fields that the row has already. */
-export function toAggregates(aggregators: Aggregators<never>, leading: readonly string[]): Aggregates {
+export function toAggregates(
+  aggregators: Aggregators<never>,
+  leading: readonly string[],
+  needsEachRecord = false,
+): Aggregates {
   check(
     'aggregate',
     'its first argument',
@@ -41,9 +45,16 @@ export function toAggregates(aggregators: Aggregators<never>, leading: readonly 
     }
     return [name, aggregator[FOLD] as Fold];
   });
-  return new Aggregates(Object.fromEntries(folds));
+  return new Aggregates(Object.fromEntries(folds), needsEachRecord);
 }
 
 export function describeAggregates({ named }: Aggregates): Record<string, string> {
   return Object.fromEntries(Object.entries(named).map(([name, fold]) => [name, fold.kind]));
+}
+
+/** The same as text, in order, because each aggregator's state is saved by its place. */
+export function layoutOf({ named }: Aggregates): string {
+  return `{ ${Object.entries(named)
+    .map(([name, fold]) => `${name}: ${fold.kind}`)
+    .join(', ')} }`;
 }

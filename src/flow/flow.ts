@@ -1,10 +1,10 @@
 import type { Readable } from 'node:stream';
-import { check, rule } from '../core/options.js';
+import { check, oneOf, type Rules, rule } from '../core/options.js';
 import { SOURCE, type Source } from '../core/source.js';
 import { limitRules, type Overflow } from '../mailbox/bounded-queue.js';
 import { clockTime } from '../operators/clock-time.js';
 import type { Stage } from '../operators/operator.js';
-import type { OpenContext, Origin } from '../plan/graph.js';
+import type { OpenContext, Origin, Resume } from '../plan/graph.js';
 import type { OperatorOptions } from '../plan/plan.js';
 import type { DeadLetter } from '../runtime/dataflow/mail.js';
 import type { GraphBuilder } from './graph-builder.js';
@@ -16,6 +16,15 @@ export interface InputOptions extends OperatorOptions {
   readonly capacity?: number;
   /** What `send` does when that many are waiting. Default: `'wait'`. */
   readonly overflow?: Overflow;
+}
+
+/** The last argument of `flow.from`. */
+export interface FromOptions extends OperatorOptions {
+  /**
+   * How a function goes on after a restart, which a `stateDir` must be told. With `'skip'` the job
+   * passes over the `offset` records that it has committed. With `'own'` the function leaves them out.
+   */
+  readonly resume?: Resume;
 }
 
 type Iterables<T> = Iterable<T> | AsyncIterable<T>;
@@ -31,7 +40,7 @@ const aSource = rule(
   (value) => isSource(value) || Array.isArray(value) || typeof value === 'function',
 );
 
-const SOURCE_STAGE: Stage = { needs: 'any', create: () => clockTime('source') };
+const SOURCE_STAGE: Stage = { needs: 'any', create: (context) => clockTime('source', context) };
 
 /** The first argument of a builder, and the start of every stream. */
 export class Flow {
@@ -45,17 +54,32 @@ export class Flow {
   /** Reads the Node stream that a function returns. Node does not know the type of its records, so state it. */
   from<T = unknown>(
     open: (context: OpenContext) => Readable | Promise<Readable>,
-    options?: OperatorOptions,
+    options?: FromOptions,
   ): Stream<T>;
   /** Reads a source, an array, or the iterable or async iterable that a function returns. */
-  from<T>(source: Source<T> | readonly T[] | SourceFunction<T>, options?: OperatorOptions): Stream<T>;
-  from<T>(source: Source<T> | readonly T[] | SourceFunction<T>, options?: OperatorOptions): Stream<T> {
+  from<T>(source: Source<T> | readonly T[] | SourceFunction<T>, options?: FromOptions): Stream<T>;
+  from<T>(source: Source<T> | readonly T[] | SourceFunction<T>, options?: FromOptions): Stream<T> {
     check('from', 'its first argument', source, aSource);
     const origin: Origin = isSource(source)
       ? { type: 'source', definition: source[SOURCE] }
-      : { type: 'function', open: typeof source === 'function' ? source : () => source };
+      : typeof source === 'function'
+        ? { type: 'function', open: source, resume: options?.resume }
+        : { type: 'function', open: () => source, resume: 'skip' };
     const defaultName = origin.type === 'source' ? origin.definition.name : undefined;
-    const draft = { kind: 'from', inputs: [], options, origin, defaultName, stages: [SOURCE_STAGE] };
+    const rules: Rules = typeof source === 'function' ? { resume: oneOf('skip', 'own') } : {};
+    const layout = {
+      source: origin.type === 'source' ? `source(${defaultName ?? ''})` : 'a function or an array',
+    };
+    const draft = {
+      kind: 'from',
+      inputs: [],
+      options,
+      rules,
+      origin,
+      layout,
+      defaultName,
+      stages: [SOURCE_STAGE],
+    };
     return new Stream(this.#graph.add(draft, 'output'));
   }
 
@@ -71,7 +95,7 @@ export class Flow {
 
   /** The records that `onError: 'skip'` has skipped. */
   get deadLetters(): Stream<DeadLetter> {
-    const stages: Stage[] = [{ needs: 'all', create: () => clockTime('job') }];
+    const stages: Stage[] = [{ needs: 'all', create: (context) => clockTime('job', context) }];
     this.#deadLetters ??= new Stream(
       this.#graph.add({ kind: 'deadLetters', inputs: [], options: {}, stages }, 'output'),
     );

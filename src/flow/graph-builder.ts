@@ -43,6 +43,8 @@ export interface NodeDraft {
   readonly rules?: Rules;
   readonly config?: GraphNode['config'];
   readonly origin?: Origin;
+  readonly sink?: GraphNode['sink'];
+  readonly layout?: GraphNode['layout'];
   /** Default: its kind. */
   readonly defaultName?: string;
 }
@@ -107,7 +109,7 @@ export class GraphBuilder {
       taken.add(options.name);
     }
     const nodes = this.drafts.map(
-      ({ kind, inputs, options = {}, stages, config = {}, origin, defaultName }, id) => {
+      ({ kind, inputs, options = {}, stages, config = {}, layout = {}, origin, sink, defaultName }, id) => {
         const portName = ports.find((port) => port.node === id && port.kind === 'input')?.name;
         if (origin?.type === 'input' && portName === undefined) {
           const which = options.name ? `the input "${options.name}"` : 'an input';
@@ -117,7 +119,7 @@ export class GraphBuilder {
           );
         }
         const name = options.name ?? claimName(portName ?? defaultName ?? kind, taken);
-        return { id, kind, name, inputs, config, options, stages, origin };
+        return { id, kind, name, inputs, config, options, stages, origin, sink, layout };
       },
     );
     return { nodes, ports };

@@ -1,14 +1,34 @@
 import { aModule } from '../core/definitions.js';
-import { aName, anObjectOf, aSignal, oneOf, type Rules } from '../core/options.js';
+import {
+  aName,
+  anInteger,
+  anObject,
+  anObjectOf,
+  aSignal,
+  check,
+  oneOf,
+  type Rules,
+  rule,
+} from '../core/options.js';
 import type { ErrorPolicy } from '../plan/plan.js';
-import { aThreadCount } from '../scheduler/cores.js';
+import type { ThreadRange } from '../runtime/autoscaler.js';
+import { aThreadCount, MAX_THREADS, usableCores } from '../scheduler/cores.js';
 import { aBackoff, aRestartCount, type Backoff } from '../supervisor/restart-budget.js';
 import { anErrorPolicy } from './graph-builder.js';
 
 /** The last argument of `start` and `collect`. */
 export interface JobOptions {
-  /** Worker threads. With 0, everything runs on the calling thread. Default: the cores that may be used. */
-  readonly threads?: number;
+  /**
+   * Worker threads. With 0, everything runs on the calling thread. With a range, the job rescales by
+   * itself. Default: the cores that may be used.
+   */
+  readonly threads?: number | { readonly min?: number; readonly max?: number };
+  /** A directory for commits. With it the job survives `kill -9`, and the next `start()` goes on from there. */
+  readonly stateDir?: string | URL;
+  /** Where keyed state and views live while the job runs. Default: `'heap'`. */
+  readonly store?: 'heap' | 'disk';
+  /** Operators whose state in the `stateDir` may be discarded if it no longer fits the program. */
+  readonly dropState?: readonly string[];
   /** `'exactly-once'` (the default) holds output until it is committed. `'at-least-once'` does not. */
   readonly delivery?: 'exactly-once' | 'at-least-once';
   /** Default: `'restart'`. */
@@ -24,7 +44,15 @@ export interface JobOptions {
 }
 
 export const jobRules: Rules = {
-  threads: aThreadCount,
+  threads: rule(
+    `${aThreadCount.expected}, or { min, max }`,
+    (value) => aThreadCount.accepts(value) || anObject.accepts(value),
+  ),
+  stateDir: rule('a path or a file URL', (value) =>
+    value instanceof URL ? value.protocol === 'file:' : aName.accepts(value),
+  ),
+  store: oneOf('heap', 'disk'),
+  dropState: rule('an array of names', (value) => Array.isArray(value) && value.every(aName.accepts)),
   delivery: oneOf('exactly-once', 'at-least-once'),
   onError: anErrorPolicy,
   restart: anObjectOf({ maxRestarts: aRestartCount, backoff: aBackoff }),
@@ -32,3 +60,13 @@ export const jobRules: Rules = {
   module: aModule,
   name: aName,
 };
+
+/** The option `threads`, which has passed its rule, as a range. A job starts on `min`. */
+export function threadRange(where: string, threads: JobOptions['threads'] = usableCores()): ThreadRange {
+  if (typeof threads === 'number') return { min: threads, max: threads };
+  const aBound = anInteger(1, MAX_THREADS);
+  check(where, 'threads', threads, anObjectOf({ min: aBound, max: aBound }));
+  const { min = 1, max = Math.max(min, usableCores()) } = threads;
+  check(where, 'threads.max', max, anInteger(min, MAX_THREADS));
+  return { min, max };
+}

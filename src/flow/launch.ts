@@ -1,34 +1,41 @@
 /** Turns a built graph into a job. Workers import the pipeline's module too, and never load this one. */
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { nanoid } from 'nanoid/non-secure';
 import { type DefinitionId, definitionsIn, toModuleUrl } from '../core/definitions.js';
 import { MillraceError } from '../core/errors.js';
 import type { Parcel } from '../core/parcel.js';
 import { type Graph, toPlan } from '../plan/graph.js';
 import type { ErrorPolicy } from '../plan/plan.js';
+import type { ThreadRange } from '../runtime/autoscaler.js';
+import type { Program } from '../runtime/dataflow/program.js';
 import { type JobShape, RunningJob } from '../runtime/job.js';
 import { JobRun } from '../runtime/job-run.js';
 import type { Tuning } from '../runtime/pace.js';
-import type { Output } from '../runtime/ports/output-port.js';
+import { type Output, OutputPort } from '../runtime/ports/output-port.js';
 import type { View } from '../runtime/ports/view-port.js';
 import type { Machine } from '../scheduler/machine.js';
+import type { Disk } from '../state/commits/disk.js';
 import { type BudgetLimits, backoffLimits } from '../supervisor/restart-budget.js';
 import type { JobOptions } from './job-options.js';
 
 /** One run of a pipeline's builder. */
 export interface Built {
   readonly id: DefinitionId;
-  readonly params: Parcel;
+  params(): Parcel;
   readonly graph: Graph;
 }
 
 interface Setting {
   /** The call that the user wrote. */
   readonly where: string;
-  readonly threads: number;
+  readonly threads: ThreadRange;
   readonly machine: Machine;
   readonly tuning: Tuning;
   /** What the calling thread runs, if it is not the graph as built. */
   readonly graph?: Graph;
+  /** The simulator's. */
+  readonly disk?: Disk | undefined;
 }
 
 /** Under this key the project's own tests pass a `Partial<Tuning>` among the options. */
@@ -36,22 +43,48 @@ const TUNING = Symbol.for('millrace.tuning');
 
 /** Starts the threads, real or simulated, and does not wait for them. `options` have been checked. */
 export function launch({ id, params, graph }: Built, options: JobOptions, setting: Setting): JobRun {
-  const { where, threads, machine } = setting;
+  const { where, threads, machine, disk } = setting;
   const settings = toSettings(where, options);
   const { module, onError, signal } = settings;
   if (signal?.aborted) {
     throw new MillraceError('ABORTED', 'the job was aborted before it started', { cause: signal.reason });
   }
-  const program = {
+  if (settings.stateDir !== undefined) checkResumable(graph);
+  const programFor = (threads: number): Program => ({
     definition: { ...id, siblings: definitionsIn('pipeline', id.module).length },
-    params,
+    params: threads === 0 ? { value: undefined } : params(),
     plan: toPlan(graph),
     module,
     threads,
     onError,
-  };
+  });
   const tuning = { ...setting.tuning, ...Reflect.get(options, TUNING) };
-  return new JobRun({ ...settings, graph: setting.graph ?? graph, program, machine, tuning });
+  return new JobRun({
+    ...settings,
+    graph: setting.graph ?? graph,
+    threads,
+    programFor,
+    machine,
+    disk,
+    tuning,
+  });
+}
+
+function checkResumable({ nodes }: Graph): void {
+  const node = nodes.find(({ origin }) => origin?.type === 'function' && origin.resume === undefined);
+  if (!node) return;
+  throw new MillraceError(
+    'INVALID_PLAN',
+    `with a stateDir, source "${node.name}" must be told how its function goes on after a restart: give from() ` +
+      "{ resume: 'skip' } to pass over the records that are committed, or { resume: 'own' } if the function starts at its `offset`",
+    { operator: node.name },
+  );
+}
+
+export function toFolder(stateDir: string | URL): string {
+  return stateDir instanceof URL || stateDir.startsWith('file://')
+    ? fileURLToPath(stateDir)
+    : resolve(stateDir);
 }
 
 export async function start(
@@ -80,7 +113,12 @@ export async function collect(
     ports,
     nodes: nodes.map((node) => (node.kind === 'live' ? { ...node, kind: 'output' } : node)),
   };
-  const job = await start(built, options, { ...setting, graph });
+  const run = launch(built, options, { ...setting, graph });
+  // What has been collected is lost if the process dies, so it counts as read only when it is returned.
+  const outputs = run.state.ports.map(({ port }) => port).filter((port) => port instanceof OutputPort);
+  for (const output of outputs) output.finishesLater = true;
+  await run.started;
+  const job = new RunningJob(run, built.graph);
 
   const readAll = async ({ name, kind }: Graph['ports'][number]): Promise<[string, unknown[]]> => {
     if (kind === 'view') {
@@ -93,6 +131,7 @@ export async function collect(
     return [name, batches.flat()];
   };
   const [entries] = await Promise.all([Promise.all(ports.map(readAll)), job.done]);
+  for (const output of outputs) output.finish();
   return Object.fromEntries(entries);
 }
 
@@ -100,6 +139,9 @@ interface JobSettings {
   readonly name: string;
   readonly module: string | undefined;
   readonly onError: ErrorPolicy;
+  readonly stateDir: string | undefined;
+  readonly store: 'heap' | 'disk';
+  readonly dropState: readonly string[];
   readonly releasesAtOnce: boolean;
   readonly restart: BudgetLimits;
   readonly signal: AbortSignal | undefined;
@@ -112,6 +154,9 @@ function toSettings(where: string, options: JobOptions): JobSettings {
     name,
     module: module && toModuleUrl(module),
     onError,
+    stateDir: options.stateDir && toFolder(options.stateDir),
+    store: options.store ?? 'heap',
+    dropState: options.dropState ?? [],
     releasesAtOnce: delivery === 'at-least-once',
     restart: {
       maxRestarts: restart.maxRestarts ?? 3,

@@ -6,11 +6,10 @@ import { type DefinedPipeline, type Graph, type PortKind, toPlan } from '../plan
 import type { Plan } from '../plan/plan.js';
 import type { RunningJob } from '../runtime/job.js';
 import { DEFAULT_TUNING } from '../runtime/pace.js';
-import { usableCores } from '../scheduler/cores.js';
 import { workerMachine } from '../scheduler/worker-machine.js';
 import { Flow } from './flow.js';
 import { checkCallback, GraphBuilder, NODE, type NodeRef } from './graph-builder.js';
-import { type JobOptions, jobRules } from './job-options.js';
+import { type JobOptions, jobRules, threadRange } from './job-options.js';
 import type { Built } from './launch.js';
 import { type Collected, type Ports, Returnable, type ShapeOf } from './ports.js';
 
@@ -53,7 +52,9 @@ export class PipelineDefinition implements DefinedPipeline {
   /** `params` are copied now, because the caller may change them before any worker has started. */
   prepare(params: unknown, threads: number): Built {
     const graph = this.build(params);
-    return { id: this.#id, graph, params: threads === 0 ? { value: undefined } : packParams(params) };
+    // With no threads they need not be of a kind that can be copied, until a rescale asks for them.
+    const packed = threads === 0 ? undefined : packParams(params);
+    return { id: this.#id, graph, params: () => packed ?? packParams(params) };
   }
 
   start(params?: unknown, options: JobOptions = {}): Promise<unknown> {
@@ -67,9 +68,9 @@ export class PipelineDefinition implements DefinedPipeline {
   async #run(method: 'start' | 'collect', params: unknown, options: JobOptions): Promise<unknown> {
     if (inWorker) return park();
     checkOptions(method, options, jobRules);
-    const threads = options.threads ?? usableCores();
-    const built = this.prepare(params, threads);
-    const machine = workerMachine(threads);
+    const threads = threadRange(method, options.threads);
+    const built = this.prepare(params, threads.min);
+    const machine = workerMachine(threads.min);
     try {
       const run = (await import('./launch.js'))[method];
       return await run(built, options, { where: method, threads, machine, tuning: DEFAULT_TUNING });

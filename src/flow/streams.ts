@@ -3,8 +3,10 @@ import { aDuration, type Duration, toMs } from '../core/duration.js';
 import { MillraceError } from '../core/errors.js';
 import type { Key } from '../core/keys.js';
 import { aFunction, anInteger, check, checkOptions, rule } from '../core/options.js';
+import { SINK, type Sink } from '../core/sink.js';
 import type { Time } from '../core/time.js';
 import { combine } from '../operators/combine.js';
+import { encode } from '../operators/encode.js';
 import { readTimes, trackWatermarks } from '../operators/event-time.js';
 import { filter } from '../operators/filter.js';
 import { flatMap } from '../operators/flat-map.js';
@@ -20,7 +22,7 @@ import { tap } from '../operators/tap.js';
 import { windowAggregate } from '../operators/window-aggregate.js';
 import { aWindow, type Windows } from '../operators/windows.js';
 import type { OperatorOptions } from '../plan/plan.js';
-import { type Aggregators, describeAggregates, type RowOf, toAggregates } from './aggregation.js';
+import { type Aggregators, describeAggregates, layoutOf, type RowOf, toAggregates } from './aggregation.js';
 import { checkCallback, NODE, type NodeDraft, type NodeRef, operatorRules } from './graph-builder.js';
 import { type LiveStream, Returnable, type Table } from './ports.js';
 
@@ -29,6 +31,26 @@ export interface EventTimeOptions extends OperatorOptions {
   /** How far a record may lie behind the largest time before it, and still be on time. Default: 0. */
   readonly maxDelay?: Duration;
 }
+
+/** The last argument of an operator that keeps a state for each key until it is told otherwise. */
+export interface StateOptions extends OperatorOptions {
+  /** Forgets a key when the stream's time is this far past its last record. Default: never. */
+  readonly ttl?: Duration;
+}
+
+const stateRules = {
+  ttl: rule("a duration above 0, such as '1d'", (value) => aDuration.accepts(value) && toMs(value) > 0),
+};
+
+function ttlOf(options: StateOptions | undefined): number | undefined {
+  const ttlMs = toMs(options?.ttl ?? Infinity);
+  return ttlMs < Infinity ? ttlMs : undefined;
+}
+
+const aSink = rule(
+  "a sink, such as toJsonl('out.jsonl')",
+  (value) => typeof value === 'object' && value !== null && SINK in value,
+);
 
 function after(node: NodeRef, draft: Omit<NodeDraft, 'inputs'>, port: NodeRef['port'] = 'output'): NodeRef {
   return node.graph.add({ ...draft, inputs: [node.id] }, port);
@@ -149,6 +171,20 @@ export class Stream<T, Kind extends 'input' | 'output' = 'input' | 'output'> ext
     return new Returnable({ ...this[NODE], port: 'live' });
   }
 
+  /** Gives the records to a sink, in order. The stream can be used for more than that. */
+  to(sink: Sink<T>, options?: OperatorOptions): void {
+    check('to', 'its first argument', sink, aSink);
+    const { name = 'sink', encode: encodeRecord, prepare } = sink[SINK];
+    after(this[NODE], {
+      kind: 'sink',
+      options,
+      sink: sink[SINK],
+      defaultName: name,
+      layout: { sink: `${prepare ? 'transactional' : 'plain'} ${name}` },
+      stages: encodeRecord ? [{ needs: 'any', create: () => encode(encodeRecord) }] : [],
+    });
+  }
+
   #then<U>(kind: string, options: OperatorOptions | undefined, stage: Stage): Stream<U> {
     return new Stream(after(this[NODE], { kind, options, stages: [stage] }));
   }
@@ -173,36 +209,49 @@ export class KeyedStream<K, T> {
   scan<State>(
     init: () => State,
     step: (state: State, record: T) => State,
-    options?: OperatorOptions,
+    options?: StateOptions,
   ): Stream<{ key: K; value: State }> {
     checkCallback('scan', 'its first argument', init);
     checkCallback('scan', 'its second argument', step);
-    const stage: Stage = { needs: 'key', create: (context) => scan(init, step, context) };
-    return new Stream(after(this.#node, { kind: 'scan', options, stages: [stage] }));
+    const ttlMs = ttlOf(options);
+    const stage: Stage = { needs: 'key', create: (context) => scan(init, step, ttlMs, context) };
+    return new Stream(
+      after(this.#node, {
+        kind: 'scan',
+        options,
+        rules: stateRules,
+        config: ttlMs ? { ttlMs } : {},
+        stages: [stage],
+      }),
+    );
   }
 
   /** A table with one row for each key, which sums up all records of that key so far. */
   aggregate<A extends Aggregators<T>>(
     aggregators: A,
-    options?: OperatorOptions,
+    options?: StateOptions,
   ): Table<K, RowOf<{ key: K }, A>> {
-    const aggregates = toAggregates(aggregators, ['key']);
+    const ttlMs = ttlOf(options);
+    const aggregates = toAggregates(aggregators, ['key'], ttlMs !== undefined);
+    const marks = ttlMs === undefined ? (['marks'] as const) : [];
     const stages: Stage[] = [
       {
         needs: 'any',
         records: 'tuples',
-        ignores: ['marks'],
+        ignores: marks,
         create: (context) => combine(aggregates, undefined, context),
       },
       {
         needs: 'key',
         emits: 'results',
-        ignores: ['watermarks', 'marks'],
-        create: (context) => tableAggregate(aggregates, context),
+        ignores: ['watermarks', ...marks],
+        create: (context) => tableAggregate(aggregates, ttlMs, context),
       },
     ];
-    const config = { aggregators: describeAggregates(aggregates) };
-    return new Returnable(after(this.#node, { kind: 'aggregate', options, config, stages }, 'view'));
+    const config = { aggregators: describeAggregates(aggregates), ...(ttlMs && { ttlMs }) };
+    const layout = { aggregators: layoutOf(aggregates) };
+    const draft = { kind: 'aggregate', options, rules: stateRules, config, layout, stages };
+    return new Returnable(after(this.#node, draft, 'view'));
   }
 
   /** Cuts the records of each key into windows. */
@@ -247,8 +296,18 @@ export class WindowedStream<Leading, T> {
     ];
     if (!isKeyed) stages.unshift({ needs: 'any', records: 'same', create: () => keyBy(() => null) });
     const config = { windows, aggregators: describeAggregates(aggregates) };
+    const layout = {
+      window: `${isKeyed ? 'keyed ' : ''}${windows.kind}(${windows.sizeMs}ms)`,
+      aggregators: layoutOf(aggregates),
+    };
     return new Stream(
-      after(this.#node, { kind: 'window', options: { ...this.#options, ...options }, config, stages }),
+      after(this.#node, {
+        kind: 'window',
+        options: { ...this.#options, ...options },
+        config,
+        layout,
+        stages,
+      }),
     );
   }
 

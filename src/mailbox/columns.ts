@@ -221,7 +221,11 @@ export function toBytes(columns: readonly Column[]): Uint8Array {
   return serialize(columns);
 }
 
-export function fromBytes(bytes: Uint8Array): unknown[][] {
+export function fromBytesUndecoded(bytes: Uint8Array): Column[] {
   // A restored Buffer points into the bytes that it came from, and its owner may write to it.
-  return (deserialize(new Uint8Array(bytes)) as Column[]).map((column) => decode(column));
+  return deserialize(new Uint8Array(bytes));
+}
+
+export function fromBytes(bytes: Uint8Array): unknown[][] {
+  return fromBytesUndecoded(bytes).map((column) => decode(column));
 }

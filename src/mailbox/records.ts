@@ -64,6 +64,10 @@ export class Records {
     return this.encoder === 'tuples' ? Records.ofTuples(items) : Records.of(items);
   }
 
+  encodeToKeep(): Column {
+    return this.encode();
+  }
+
   encode(encodeColumn: typeof encode = encode): Column {
     if (this.encoder === 'tuples') return encodeTuples(this.items);
     return this.encoder ? this.encoder(encodeColumn) : encodeColumn(this.items);

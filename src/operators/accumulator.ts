@@ -1,7 +1,7 @@
 import { pickItems } from '../core/arrays.js';
 import { copy } from '../core/copy.js';
 import type { Key } from '../core/keys.js';
-import type { KeyedStore, Slot } from '../state/keyed-store.js';
+import type { KeyedStore, Page, Slot } from '../state/keyed-store.js';
 import type { Aggregates, Tuple } from './aggregates.js';
 import type { OperatorContext, Output } from './operator.js';
 
@@ -33,7 +33,8 @@ export class Accumulator {
     this.journals = aggregates.mayNeedUndo(context) ? new Map() : undefined;
   }
 
-  take(number: number, tuple: Tuple, out: Output<unknown>): void {
+  /** False if the record was skipped. */
+  take(number: number, tuple: Tuple, out: Output<unknown>): boolean {
     const { aggregates, takesStates, journals } = this;
     const { key } = out;
     const slot = this.store.slot(number);
@@ -44,33 +45,34 @@ export class Accumulator {
       else if (takesStates) aggregates.merge(slot.values, at, tuple);
       else if (journals) this.addOrUndo(journals, `${number} ${entry}`, slot, at, tuple, out.time);
       else aggregates.add(slot.values, at, tuple, out.time);
+      return true;
     } catch (error) {
       out.reject(takesStates ? { key } : aggregates.recordOf(tuple), error);
+      return false;
     }
   }
 
-  /** The keys and results of `entries`, a piece at a time. An entry whose result throws goes to `reject`. */
-  *read(
-    slot: Slot<unknown>,
-    entries: Int32Array,
-    reject: (key: Key, error: unknown) => void,
-  ): Generator<Piece> {
-    for (let start = 0; start < entries.length; start += PIECE_ROWS) {
-      const piece = entries.subarray(start, start + PIECE_ROWS);
-      const failures = new Map<number, unknown>();
-      const results = this.aggregates.results(slot.values, piece, failures);
-      const keys = pickItems(slot.keys, piece, piece.length);
-      if (failures.size === 0) yield { keys, results };
-      else {
-        for (const [row, key] of keys.entries()) {
-          if (failures.has(row)) reject(key, failures.get(row));
-          else yield { keys: [key], results: results.map((column) => [column[row]]) };
+  /** The keys and results of `pages`, a piece at a time. An entry whose result throws goes to `reject`. */
+  *read(pages: Iterable<Page<unknown>>, reject: (key: Key, error: unknown) => void): Generator<Piece> {
+    for (const page of pages) {
+      for (let start = 0; start < page.entries.length; start += PIECE_ROWS) {
+        const piece = page.entries.subarray(start, start + PIECE_ROWS);
+        const failures = new Map<number, unknown>();
+        const results = this.aggregates.results(page.values, piece, failures);
+        const keys = pickItems(page.keys, piece, piece.length);
+        if (failures.size === 0) yield { keys, results };
+        else {
+          for (const [row, key] of keys.entries()) {
+            if (failures.has(row)) reject(key, failures.get(row));
+            else yield { keys: [key], results: results.map((column) => [column[row]]) };
+          }
         }
       }
     }
   }
 
-  endBatch(): void {
+  /** At the end of a batch, and whenever else an entry's number may come to mean another. */
+  forgetEntries(): void {
     this.journals?.clear();
   }
 

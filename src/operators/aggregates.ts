@@ -12,7 +12,11 @@ export class Aggregates {
   /** Tuples are copies of this, so that V8 lays them all out alike, whatever they come to hold. */
   private readonly blank: Tuple;
 
-  constructor(readonly named: Readonly<Record<string, Fold>>) {
+  /** `needsEachRecord` forbids combining, for an operator to which each record's time matters. */
+  constructor(
+    readonly named: Readonly<Record<string, Fold>>,
+    private readonly needsEachRecord = false,
+  ) {
     this.folds = Object.values(named);
     this.width = this.folds.length;
     this.blank = filled(this.width, null);
@@ -25,6 +29,7 @@ export class Aggregates {
 
   /** Whether the first stage sends on states to merge, or values to add. Both stages ask. */
   sendsStates(context: OperatorContext): boolean {
+    if (this.needsEachRecord) return false;
     return context.seesWholeBlocks && !this.mayNeedUndo(context) && this.folds.every((fold) => fold.merge);
   }
 

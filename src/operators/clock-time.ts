@@ -1,13 +1,14 @@
-import type { Operator } from './operator.js';
+import type { Operator, OperatorContext } from './operator.js';
 
 /**
  * The start of a stream. Until an `eventTime` says otherwise, its time and its watermark are the
  * clock. It ends with its source, or with the job if it has no source of its own.
  */
-export function clockTime<T>(endsWith: 'source' | 'job'): Operator<T, T> {
+export function clockTime<T>(endsWith: 'source' | 'job', { partitions }: OperatorContext): Operator<T, T> {
+  const hadEnded = endsWith === 'source' && partitions.every(({ ended }) => ended);
   return {
     onBlockStart(out) {
-      out.advance(out.block.time);
+      out.advance(hadEnded ? Infinity : out.block.time);
     },
     onWatermark() {},
     onBlockEnd(out) {

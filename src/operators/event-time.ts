@@ -37,10 +37,10 @@ export function readTimes<T>(timeOf: (record: T) => unknown): Operator<T, T> {
 
 /** A record's watermark is the largest time before it in its partition, less `maxDelayMs`. */
 export function trackWatermarks<T>(maxDelayMs: number, context: OperatorContext): Operator<T, T> {
-  const largestOf = new Map(
-    (context.restored as [number, number][] | undefined) ??
-      context.partitions.map((each) => [each, -Infinity]),
-  );
+  // What is saved is never `Infinity`: a partition that has ended may go on in the job's next run.
+  const seen = new Map(context.restored as [number, number][] | undefined);
+  const largestOf = new Map(context.partitions.map(({ number }) => [number, seen.get(number) ?? -Infinity]));
+  const open = new Set(context.partitions.filter(({ ended }) => !ended).map(({ number }) => number));
   // Of the partition whose block is in hand, and the least among the others.
   const block = { largest: -Infinity, others: -Infinity };
   let announced = -Infinity;
@@ -65,8 +65,9 @@ export function trackWatermarks<T>(maxDelayMs: number, context: OperatorContext)
     onBlockStart({ block: { partition } }) {
       block.largest = largestOf.get(partition) ?? -Infinity;
       block.others = Infinity;
-      for (const [other, time] of largestOf)
-        if (other !== partition && time < block.others) block.others = time;
+      for (const other of open) {
+        if (other !== partition) block.others = Math.min(block.others, largestOf.get(other) as number);
+      }
     },
     onRecord(record, out) {
       out.emitWithWatermark(record, block.largest - maxDelayMs);
@@ -81,9 +82,10 @@ export function trackWatermarks<T>(maxDelayMs: number, context: OperatorContext)
     },
     onBlockEnd(out) {
       const { partition, ends } = out.block;
-      if (ends !== 'nothing' || !largestOf.has(partition)) block.largest = Infinity;
+      if (largestOf.has(partition) && block.largest < Infinity) largestOf.set(partition, block.largest);
+      if (ends !== 'nothing') open.delete(partition);
+      if (!open.has(partition)) block.largest = Infinity;
       if (ends === 'job') block.others = Infinity;
-      if (largestOf.has(partition)) largestOf.set(partition, block.largest);
       announce(out);
     },
     save: () => [...largestOf],

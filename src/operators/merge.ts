@@ -1,9 +1,11 @@
 import type { Operator, OperatorContext } from './operator.js';
 
-/** Passes on the records of all its inputs. Its watermark is the least of theirs. */
-export function merge<T>({ restored, inputCount }: OperatorContext): Operator<T, T> {
-  const watermarks =
-    (restored as number[] | undefined)?.slice() ?? new Array<number>(inputCount).fill(-Infinity);
+/**
+ * Passes on the records of all its inputs. Its watermark is the least of theirs. It saves nothing,
+ * because after a restart the first barrier tells it each input's watermark again.
+ */
+export function merge<T>({ inputCount }: OperatorContext): Operator<T, T> {
+  const watermarks = new Array<number>(inputCount).fill(-Infinity);
   return {
     onWatermark(watermark, out) {
       if (watermark <= watermarks[out.input]) return;
@@ -12,6 +14,5 @@ export function merge<T>({ restored, inputCount }: OperatorContext): Operator<T,
       const after = Math.min(...watermarks);
       if (after > before) out.advance(after);
     },
-    save: () => watermarks.slice(),
   };
 }

@@ -5,10 +5,11 @@
  * - call the operator with one record at a time, in the order of the stream;
  * - tell it of each watermark between the right two records, after firing what is due by then;
  * - give what it emits the position, time, watermark and key of the record in hand;
- * - apply `onError` when a callback throws, and save its state at the end of each epoch.
+ * - apply `onError` when a callback throws, and save its state at the end of each epoch;
+ * - after a restart, give it a barrier before any record.
  *
  * An operator must:
- * - keep what has to survive a crash in its store, or return it from `save`;
+ * - keep what has to survive a crash in its stores, or return it from `save`, in one stage only;
  * - leave its state as it was if it throws, because the record may be skipped;
  * - never change a record once the batch that it was emitted in has ended.
  *
@@ -24,8 +25,8 @@ export interface Operator<In, Out> {
   onRecord?(record: In, out: Output<Out>): void;
   /** Gives any number of records, which are pulled as fast as they can be passed on. */
   expand?(record: In): Iterable<Out>;
-  /** Takes records out of the job, a batch at a time. */
-  collect?(records: Records): void;
+  /** Takes records out of the job, a batch at a time. The next batch waits for a promise. */
+  collect?(records: Records): void | Promise<void>;
 
   /** Without it, watermarks pass through. */
   onWatermark?(watermark: number, out: Output<Out>): void;
@@ -38,13 +39,13 @@ export interface Operator<In, Out> {
   onBatchEnd?(): void;
   onBlockEnd?(out: Output<Out>): void;
   onEpochEnd?(out: Output<Out>): Iterable<Results>;
-  /** Fresh plain data, which comes back as `context.restored`. */
+  /** Fresh plain data, which comes back as `context.restored`. It must be the same on every thread. */
   save?(): unknown;
 }
 
 /**
  * Rows that answer no single input record, as columns. They are given in order of `time`, and then
- * of `ties`. All results of one operator have the same fields.
+ * of `ties`.
  */
 export interface Results {
   readonly time: number;
@@ -87,16 +88,18 @@ export interface Output<Out> {
 }
 
 export interface OperatorContext {
-  /** Call it at most once. `width` is how many values each entry has. */
-  store<V>(width: number): KeyedStore<V>;
+  /** For a stage that needs `'key'`. Each entry has `width` values. It is filled just before the first batch. */
+  store<V>(width: number, name?: string): KeyedStore<V>;
   readonly restored: unknown;
+  /** True after a process has started, until its first commit: a table must then emit all its rows. */
+  readonly viewsAreEmpty: boolean;
   /** True if a record that fails is skipped, and the operator goes on. */
   readonly skips: boolean;
   /** True if no `keyBy` has divided the blocks that reach this operator's first stage. */
   readonly seesWholeBlocks: boolean;
   readonly inputCount: number;
-  /** The partitions that feed this operator. */
-  readonly partitions: readonly number[];
+  /** The partitions that feed this operator, and whether they had ended by the commit that it starts from. */
+  readonly partitions: readonly { readonly number: number; readonly ended: boolean }[];
   /** Says that no further record can change what this operator emits. */
   finish(): void;
   /** For a stage whose copies all see the same thing. Only one of them is heard, and only once. */

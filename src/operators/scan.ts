@@ -1,27 +1,44 @@
 import { copyState } from '../core/copy.js';
 import type { Key } from '../core/keys.js';
 import { isPrimitive } from '../core/parcel.js';
-import type { Operator, OperatorContext } from './operator.js';
+import { Expiry, expiryMethods } from './expiry.js';
+import type { Operator, OperatorContext, Output } from './operator.js';
 import { synchronous } from './synchronous.js';
 
 /** Keeps a running value for each key, and emits it after each record. */
 export function scan<T, State>(
   init: () => State,
   step: (state: State, record: T) => State,
+  ttlMs: number | undefined,
   context: OperatorContext,
 ): Operator<T, { key: Key; value: State }> {
-  const slot = context.store<State>(1).slot(0);
+  const store = context.store<State>(1);
+
+  function apply(record: T, out: Output<{ key: Key; value: State }>): void {
+    const { key } = out;
+    const slot = store.slot(0);
+    const entry = slot.edit(key);
+    // `step` gets a copy, so it can change neither what was emitted nor, if it throws, the state.
+    const state = copyState(entry < 0 ? init() : slot.values[entry]);
+    const returned = synchronous(step(state, record));
+    const value = returned === undefined && !isPrimitive(state) ? state : returned;
+    if (entry < 0) slot.add(key, [value]);
+    else slot.values[entry] = value;
+    out.emit({ key, value });
+  }
+
+  if (ttlMs === undefined) return { onRecord: apply };
+  const expiry = new Expiry(ttlMs, store, context);
   return {
+    ...expiryMethods(expiry),
     onRecord(record, out) {
-      const { key } = out;
-      const entry = slot.edit(key);
-      // `step` gets a copy, so it can change neither what was emitted nor, if it throws, the state.
-      const state = copyState(entry < 0 ? init() : slot.values[entry]);
-      const returned = synchronous(step(state, record));
-      const value = returned === undefined && !isPrimitive(state) ? state : returned;
-      if (entry < 0) slot.add(key, [value]);
-      else slot.values[entry] = value;
-      out.emit({ key, value });
+      expiry.deleteIfStale(out.key, out.time);
+      apply(record, out);
+      expiry.touch(out.key, out.time);
+    },
+    onWatermark(watermark, out) {
+      expiry.advance(watermark);
+      out.advance(watermark);
     },
   };
 }

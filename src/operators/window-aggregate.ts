@@ -1,5 +1,4 @@
 import { repeated } from '../core/arrays.js';
-import { keyOrder } from '../core/key-order.js';
 import type { Key } from '../core/keys.js';
 import { Accumulator } from './accumulator.js';
 import type { Aggregates, Tuple } from './aggregates.js';
@@ -18,17 +17,16 @@ export function windowAggregate(
   const fields = [...(isKeyed ? ['key'] : []), 'start', 'end', ...Object.keys(aggregates.named)];
 
   return {
-    onRecord: (tuple, out) => accumulator.take(endOf(windows, out.time), tuple, out),
-    onBatchEnd: () => accumulator.endBatch(),
+    onRecord: (tuple, out) => void accumulator.take(endOf(windows, out.time), tuple, out),
+    onBatchEnd: () => accumulator.forgetEntries(),
     dueAt: () => store.firstSlot(),
 
     *onDue(watermark, out) {
       for (let end = store.firstSlot(); end <= watermark && end !== Infinity; end = store.firstSlot()) {
-        const slot = store.takeFirstSlot();
         const start = end - windows.sizeMs;
         const reject = (key: Key, error: unknown): void =>
           out.reject({ key, start, end }, error, { time: end - 1, tie: key });
-        for (const { keys, results } of accumulator.read(slot, keyOrder(slot.keys), reject)) {
+        for (const { keys, results } of accumulator.read(store.takeFirstSlot(), reject)) {
           const bounds = [start, end].map((time) => repeated(keys.length, time));
           yield {
             time: end - 1,

@@ -1,4 +1,5 @@
 /** A plan together with its callbacks. Each thread builds its own, by running the builder. */
+import type { SinkDefinition } from '../core/sink.js';
 import type { SourceDefinition } from '../core/source.js';
 import type { Limits } from '../mailbox/bounded-queue.js';
 import type { Stage } from '../operators/operator.js';
@@ -12,19 +13,35 @@ export interface OpenContext {
   readonly signal: AbortSignal;
 }
 
+/** How a function source goes on: the job skips its first `offset` records, or the function leaves them out. */
+export type Resume = 'skip' | 'own';
+
 /** Where the records of a node with no inputs come from. */
 export type Origin =
   | { readonly type: 'input'; readonly limits: Limits }
-  | { readonly type: 'function'; open(context: OpenContext): unknown }
+  | { readonly type: 'function'; readonly resume: Resume | undefined; open(context: OpenContext): unknown }
   | { readonly type: 'source'; readonly definition: SourceDefinition<unknown, unknown, unknown, unknown> };
 
 export type PortKind = 'input' | 'output' | 'live' | 'view';
 
 export interface GraphNode extends PlanNode {
   readonly options: OperatorOptions;
-  /** Each reads the one before. A port's node has none, as the job supplies its one stage. */
+  /** Each reads the one before. To a port or a sink the job adds a last one. */
   readonly stages: readonly Stage[];
   readonly origin?: Origin;
+  readonly sink?: Omit<SinkDefinition<unknown, unknown, unknown, unknown>, 'encode'>;
+  /** What its saved state depends on. If any part has changed, that state can't be restored. */
+  readonly layout: Readonly<Record<string, string>>;
+}
+
+/** True for the outputs and views that a builder returned. */
+export function isReturned({ kind }: { readonly kind: string }): boolean {
+  return kind === 'output' || kind === 'live' || kind === 'view';
+}
+
+/** True if its records leave the job, on the calling thread. */
+export function endsInPort(node: GraphNode): boolean {
+  return isReturned(node) || node.kind === 'sink';
 }
 
 export interface Graph {

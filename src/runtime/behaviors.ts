@@ -1,4 +1,5 @@
 import type { Behavior } from '../actors/behavior.js';
+import { topologyFor } from './dataflow/program.js';
 import { stageBehavior } from './dataflow/stage-actor.js';
 import { readerBehavior } from './feeds/reader-actor.js';
 
@@ -6,4 +7,6 @@ import { readerBehavior } from './feeds/reader-actor.js';
 export const workerBehaviors: Readonly<Record<string, Behavior>> = {
   stage: stageBehavior,
   reader: readerBehavior,
+  /** It starts if its thread can load the program. */
+  probe: { init: (_argument, context) => topologyFor(context), on: {} },
 };

@@ -74,7 +74,7 @@ export class BlockIssuer {
       source: index,
       thread,
       counts: this.counts.slice(),
-      partition: source.firstPartition + partition,
+      partition: source.numbers[partition],
       place: { source: index, partition, offset: before.offset },
       size,
       origin: data?.origin,

@@ -1,44 +1,80 @@
 import { fromParcel } from '../core/parcel.js';
-import type { Commit, Saved } from '../state/commit-store.js';
+import type { GraphNode } from '../plan/graph.js';
+import type { OperatorState } from '../state/commits/commit.js';
+import type { StateLogs } from '../state/commits/state-logs.js';
 import type { Block } from './dataflow/batch.js';
-import type { DeadLetter, PlacedLetter, SavedMail } from './dataflow/mail.js';
+import { nodeCounts } from './dataflow/counters.js';
+import type { ChunkMail, DeadLetter, PlacedLetter, SavedMail } from './dataflow/mail.js';
 import { compareFrontiers } from './dataflow/positions.js';
 import { actorId, type Topology, type Vertex } from './dataflow/topology.js';
+import type { JobProgress } from './feeds/job-source.js';
+
+export interface EpochSetup {
+  readonly epoch: number;
+  readonly barrier: Block;
+  readonly progress: JobProgress;
+  /** False if only the clock, or a restart, called for it. */
+  readonly hasBlocks: boolean;
+  /** True if the job ends with this commit. */
+  readonly isLast: boolean;
+  readonly topology: Topology;
+  /** By node. They last as long as the generation. */
+  readonly logs: readonly StateLogs[];
+}
 
 /** An epoch whose barrier is on its way. It can commit once every actor has saved its part. */
-export class ClosingEpoch implements Commit {
-  readonly saved = new Map<string, Saved>();
+export class ClosingEpoch {
   /** The earliest clock time at which some operator has something to emit. */
   wakeAt = Infinity;
+  private readonly saved = new Map<string, SavedMail>();
   private readonly letters: PlacedLetter[][] = [];
 
-  constructor(
-    readonly epoch: number,
-    readonly barrier: Block,
-    readonly progress: Commit['progress'],
-    /** False if only the clock, or a restart, called for it. */
-    readonly hasBlocks: boolean,
-    /** True if the job ends with this commit. */
-    readonly isLast: boolean,
-    private readonly topology: Topology,
-  ) {}
+  constructor(readonly setup: EpochSetup) {}
 
-  add({ actor, saved, deadLetters, wakeAt }: SavedMail): void {
-    this.saved.set(actor, saved);
+  addChunk({ vertex, writer, chunk }: ChunkMail): void {
+    const { logs, topology } = this.setup;
+    logs[topology.vertices[vertex].node.id].append(writer, chunk);
+  }
+
+  add(mail: SavedMail): void {
+    const { actor, deadLetters, wakeAt } = mail;
+    this.saved.set(actor, mail);
     if (deadLetters) this.letters.push(fromParcel(deadLetters));
     // What was due by the barrier's time is waiting for a watermark, not for the clock.
-    if (wakeAt > this.barrier.time) this.wakeAt = Math.min(this.wakeAt, wakeAt);
+    if (wakeAt > this.setup.barrier.time) this.wakeAt = Math.min(this.wakeAt, wakeAt);
   }
 
   /** The first vertex that the barrier has not passed, if there is one. */
   get laggard(): Vertex | undefined {
-    return this.topology.vertices.find((vertex) =>
+    return this.setup.topology.vertices.find((vertex) =>
       vertex.threads.some((thread) => !this.saved.has(actorId(vertex, thread))),
     );
   }
 
   get isComplete(): boolean {
-    return this.saved.size === this.topology.actorCount;
+    return this.saved.size === this.setup.topology.actorCount;
+  }
+
+  /** What a node's actors have saved, as one. It no longer shows how many threads there were. */
+  stateOf(node: GraphNode, before: OperatorState | undefined): OperatorState {
+    const logs = this.setup.logs[node.id];
+    const stages = this.setup.topology
+      .stagesOf(node)
+      .map((vertex) => vertex.threads.map((thread) => this.saved.get(actorId(vertex, thread)) as SavedMail));
+    const actors = stages.flat();
+    const opened: string[] = [];
+    for (const { stores } of actors) {
+      if (!stores) opened.push(...Object.keys(before?.stores ?? {}));
+      for (const store of stores ?? []) {
+        opened.push(store.store);
+        if (store.endsSweep) logs.endSweep(store);
+      }
+    }
+    return {
+      counts: nodeCounts(stages.map((each) => each.map(({ counts }) => counts))),
+      unkeyed: actors.find(({ unkeyed }) => unkeyed !== undefined)?.unkeyed,
+      stores: logs.snapshot(opened),
+    };
   }
 
   /** In the order of their source records. */

@@ -1,90 +1,46 @@
 import { MillraceError, messageOf } from '../core/errors.js';
-import { settlesWithin } from '../core/platform.js';
+import { type Cancel, settlesWithin } from '../core/platform.js';
 import { deferred } from '../core/promises.js';
-import type { Graph } from '../plan/graph.js';
-import { ActorSystem } from '../scheduler/actor-system.js';
-import type { Machine } from '../scheduler/machine.js';
 import { type BudgetLimits, RestartBudget } from '../supervisor/restart-budget.js';
-import type { Supervisor } from '../supervisor/supervisor.js';
-import { workerBehaviors } from './behaviors.js';
-import { type Program, setTopology } from './dataflow/program.js';
+import { autoscale, type ThreadRange } from './autoscaler.js';
+import type { Program } from './dataflow/program.js';
 import { Topology } from './dataflow/topology.js';
+import { Deployment } from './deployment.js';
 import { CLOSE_TIMEOUT_MS } from './feeds/reader-actor.js';
-import { JobState } from './job-state.js';
-import { spawnActors } from './job-tree.js';
-import type { Tuning } from './pace.js';
+import { JobState, type JobStateSetup } from './job-state.js';
 import { OutputPort } from './ports/output-port.js';
 import type { Outcome } from './ports/port.js';
-import { sequencerBehavior } from './sequencer.js';
 
-export interface RunSetup {
-  readonly name: string;
-  readonly graph: Graph;
-  readonly program: Program;
-  readonly machine: Machine;
-  readonly releasesAtOnce: boolean;
+export interface RunSetup extends Omit<JobStateSetup, 'topology' | 'budget' | 'onLastCommit'> {
+  readonly threads: ThreadRange;
+  programFor(threads: number): Program;
   readonly restart: BudgetLimits;
   readonly signal: AbortSignal | undefined;
-  readonly tuning: Tuning;
 }
-
-/** How long the end of a job waits for its threads. One that is stuck in a callback is killed then. */
-const SHUTDOWN_MS = 2000;
 
 /** A job from its start to its end: it brings up the threads and the actors, and takes them down. */
 export class JobRun {
   readonly state: JobState;
-  readonly system: ActorSystem;
-  /** The supervisor of all its actors. */
-  readonly tree: Supervisor;
+  deployment: Deployment;
   /** Resolves once records can flow. If they never will, rejects after everything is shut down. */
   readonly started: Promise<void>;
   /** Resolves once everything is shut down, however the job ended. */
   readonly ended: Promise<Outcome>;
   /** Whether anyone will hear of a failure. If not, it becomes a warning. */
   isWatched = false;
+  private readonly budget: RestartBudget;
   private readonly ending = deferred<Outcome>();
+  /** Cut short the waits of `whileRunning`. */
+  private readonly waits = new Set<() => void>();
+  private rescaling: Promise<unknown> = Promise.resolve();
+  private stopAutoscaling: Cancel | undefined;
 
-  constructor(private readonly setup: RunSetup) {
-    const { name, graph, program, machine, releasesAtOnce, tuning } = setup;
-    const { threads, module } = program;
-    const topology = new Topology(graph, threads, program.onError);
-    const budget = new RestartBudget(setup.restart);
-    this.state = new JobState({
-      name,
-      topology,
-      machine,
-      releasesAtOnce,
-      tuning,
-      budget,
-      crossesThreads: threads > 0,
-      onLastCommit: () => this.end({}),
-    });
-
-    let lastError: unknown;
-    this.system = new ActorSystem({
-      machine,
-      threads,
-      module,
-      attachment: program,
-      builtIn: { ...workerBehaviors, sequencer: sequencerBehavior },
-      onRestart: (_actor, error, delayMs) => {
-        // A dead thread takes many actors with it, but restarts the job once.
-        if (error !== lastError && !this.state.hasEnded) this.state.noteRestart(error, delayMs);
-        lastError = error;
-      },
-      onDeadLetter: () => {}, // A job's actors send only control mail, which a replay makes up for.
-      onWarning: (warning) => this.state.events.warn(warning),
-    });
-    setTopology(this.system.host, topology);
-    this.tree = this.system.supervisor({
-      name,
-      restart: 'temporary',
-      strategy: 'one-for-all',
-      budget,
-      isFatal: (error) => !this.isWorthRetrying(error),
-      onGiveUp: ({ cause }) => this.fail(cause),
-    });
+  constructor(readonly setup: RunSetup) {
+    const program = setup.programFor(setup.threads.min);
+    const topology = new Topology(setup.graph, program.threads, program.onError);
+    this.budget = new RestartBudget(setup.restart);
+    this.state = new JobState({ ...setup, topology, budget: this.budget, onLastCommit: () => this.end({}) });
+    this.deployment = this.deploy(program, topology);
 
     const onAbort = (): void => this.abort(setup.signal?.reason);
     setup.signal?.addEventListener('abort', onAbort);
@@ -101,7 +57,7 @@ export class JobRun {
     const { state } = this;
     if (state.stopping || state.hasEnded) return;
     state.stopping = { windows };
-    for (const { feed } of state.sources) void feed.close();
+    for (const source of state.sources) void source.stop();
     state.onNews();
   }
 
@@ -117,55 +73,106 @@ export class JobRun {
       if (outcome.error) input.fail(outcome.error);
     }
     this.ending.resolve(outcome);
+    for (const cut of this.waits) cut();
   }
 
-  private async start(): Promise<void> {
-    const { system, state, tree } = this;
-    const bringUp = async (): Promise<void> => {
-      await Promise.all(state.sources.map((source) => source.open()));
-      let partitions = 0;
-      for (const source of state.sources) {
-        source.firstPartition = partitions;
-        partitions += source.partitions.length;
-      }
-      await system.root.add(tree);
-      await spawnActors(system, tree, state);
-    };
-    const isUp = bringUp().then(
-      () => true,
-      (error) => this.fail(error),
-    );
-    if (await Promise.race([isUp, this.ending.promise.then(() => false)])) return;
-    this.isWatched = true;
-    const { error } = await this.ended;
-    if (error) throw error;
-  }
-
-  /** What can't be read, parsed or copied would fail in the same way again. */
-  private isWorthRetrying(error: unknown): boolean {
-    if (!(error instanceof MillraceError)) return false;
-    const vertex = this.state.topology.vertices.find(({ node }) => node.name === error.operator);
-    if ((vertex?.onError ?? this.setup.program.onError) === 'fail') return false;
-    // A function is called only once, so it can't be asked again.
-    if (error.code === 'SOURCE_FAILED') return vertex?.node.origin?.type === 'source';
-    return error.code === 'OPERATOR_FAILED' || error.code === 'THREAD_DIED';
-  }
-
-  private fail(cause: unknown): void {
+  fail(cause: unknown): void {
     const message = `job "${this.state.name}" failed: ${messageOf(cause)}`;
     this.end({
       error: cause instanceof MillraceError ? cause : new MillraceError('JOB_FAILED', message, { cause }),
     });
   }
 
+  /** Waits for `work`, unless the job ends first. Tells whether it is still running. */
+  whileRunning(work: Promise<unknown>): Promise<boolean> {
+    return new Promise((resolve, reject) => {
+      const cut = (): void => resolve(false);
+      if (this.state.hasEnded) cut();
+      this.waits.add(cut);
+      work.then(() => resolve(!this.state.hasEnded), reject).finally(() => this.waits.delete(cut));
+    });
+  }
+
+  /** Runs `change` when no other change of threads is under way. */
+  inTurn(change: () => Promise<void>): Promise<void> {
+    const changing = this.rescaling.then(() => this.started).then(change);
+    this.rescaling = changing.catch(() => {});
+    return changing;
+  }
+
+  /** If the new threads can't load the program, it rejects, and the job goes on as it was. */
+  rescale(threads: number): Promise<void> {
+    return this.inTurn(async () => {
+      const { state, setup } = this;
+      if (state.hasEnded || threads === state.topology.threads) return;
+      const program = setup.programFor(threads);
+      const next = this.deploy(program, new Topology(setup.graph, threads, program.onError));
+      try {
+        // The new threads start while the old ones work, so the pause lasts only as long as a restore.
+        if ((await this.whileRunning(next.load())) && (await this.whileRunning(this.pause()))) {
+          await this.moveTo(next);
+        }
+      } finally {
+        if (this.deployment !== next) await next.shutDown();
+      }
+    });
+  }
+
+  private pause(): Promise<void> {
+    return new Promise((resolve) => {
+      this.state.onPaused = resolve;
+      this.state.onNews();
+    });
+  }
+
+  private async moveTo(next: Deployment): Promise<void> {
+    const { state } = this;
+    await this.deployment.shutDown();
+    state.onPaused = undefined;
+    if (state.hasEnded) return;
+    this.deployment = next;
+    const { generation } = state;
+    next.takeOver().catch((error) => this.fail(error));
+    while (state.generation === generation || state.committedGeneration < state.generation) {
+      if (!(await this.whileRunning(state.committed.wait()))) return;
+    }
+    state.events.announce('rescale', { threads: state.topology.threads });
+  }
+
+  private deploy(program: Program, topology: Topology): Deployment {
+    const { state: job, budget } = this;
+    const onGiveUp = (cause: unknown): void => this.fail(cause);
+    return new Deployment({ job, topology, program, budget, machine: this.setup.machine, onGiveUp });
+  }
+
+  private async start(): Promise<void> {
+    const { state, setup } = this;
+    const bringUp = async (): Promise<void> => {
+      await state.restore();
+      await this.deployment.start();
+      // Until then the views would be empty, and nobody would know whether the state can be restored.
+      while (state.viewsAreEmpty) await state.committed.wait();
+    };
+    if (await this.whileRunning(bringUp().catch((error) => this.fail(error)))) {
+      if (setup.threads.min < setup.threads.max) this.stopAutoscaling = autoscale(this, setup.threads);
+      return;
+    }
+    this.isWatched = true;
+    const { error } = await this.ended;
+    if (error) throw error;
+  }
+
   private async shutDown(outcome: Outcome): Promise<void> {
-    const { state, system } = this;
-    const closing = Promise.allSettled(state.sources.map(({ feed }) => feed.close()));
+    const { state, setup } = this;
+    this.stopAutoscaling?.();
+    const closing = Promise.allSettled(state.sources.map((source) => source.stop()));
     await Promise.all([
-      system.shutDown(SHUTDOWN_MS),
-      settlesWithin(system.host.clock, CLOSE_TIMEOUT_MS, closing),
+      this.deployment.shutDown(),
+      settlesWithin(setup.machine.clock, CLOSE_TIMEOUT_MS, closing),
+      state.storage.settle(),
     ]);
-    for (const { port } of state.ports) port.end(outcome);
+    await Promise.all(state.ports.map(({ port }) => port.end(outcome)));
+    await state.storage.close();
 
     const isRead = state.ports.some(
       ({ port }) => port instanceof OutputPort && port.hasReader && !port.isCancelled,

@@ -1,49 +1,40 @@
-import { MillraceError, messageOf } from '../core/errors.js';
-import { Events } from '../core/events.js';
+import { MillraceError } from '../core/errors.js';
 import type { Cancel, Clock } from '../core/platform.js';
 import { Wakeup } from '../core/promises.js';
+import type { Graph } from '../plan/graph.js';
 import type { Machine } from '../scheduler/machine.js';
-import { type Commit, MemoryCommitStore } from '../state/commit-store.js';
+import type { OperatorState, SavedOperator } from '../state/commits/commit.js';
 import type { RestartBudget } from '../supervisor/restart-budget.js';
 import type { Place } from './dataflow/batch.js';
-import { allocateCounters, Counter, countersOf } from './dataflow/counters.js';
-import type { DeadLetter } from './dataflow/mail.js';
+import { Counters } from './dataflow/counters.js';
 import { isPort, type Topology, type Vertex } from './dataflow/topology.js';
 import type { ClosingEpoch } from './epoch.js';
 import { InputFeed } from './feeds/input-feed.js';
-import { JobSource } from './feeds/job-source.js';
+import { type JobProgress, JobSource } from './feeds/job-source.js';
+import { JobEmitter } from './job-events.js';
 import type { Tuning } from './pace.js';
-import { LivePort } from './ports/live-port.js';
-import { OutputPort } from './ports/output-port.js';
-import type { Port, PortSetup } from './ports/port.js';
+import { createPort } from './ports/create-port.js';
+import type { Port } from './ports/port.js';
 import { ViewPort } from './ports/view-port.js';
+import { identityOf, matchState } from './restore/match-state.js';
+import { Storage, type StorageSetup } from './restore/storage.js';
 import { Setback } from './setback.js';
 
-/** What the listeners of a job are given. */
-export interface JobEvents {
-  /** The job goes back to its last commit. `operator` is absent if a thread died. */
-  restart: { readonly operator: string | undefined; readonly error: unknown; readonly delayMs: number };
-  commit: { readonly epoch: number };
-  /** Once for each skipped record, when its epoch commits. */
-  'dead-letter': DeadLetter;
-  warning: MillraceError;
-}
-
-export interface JobStateSetup {
+export interface JobStateSetup extends StorageSetup {
   readonly name: string;
+  readonly graph: Graph;
   readonly topology: Topology;
   readonly machine: Machine;
-  readonly crossesThreads: boolean;
   readonly releasesAtOnce: boolean;
-  readonly tuning: Tuning;
+  readonly dropState: readonly string[];
   readonly budget: RestartBudget;
   onLastCommit(): void;
 }
 
 export interface JobPort {
   readonly name: string;
-  readonly vertex: Vertex;
-  readonly port: Port & { readonly handle: unknown };
+  vertex: Vertex;
+  readonly port: Port;
 }
 
 const SOURCE_RECOVERY_MS = 600_000;
@@ -51,15 +42,29 @@ const SOURCE_RECOVERY_MS = 600_000;
 /** The part of a job that lives on the calling thread and outlasts its restarts. */
 export class JobState {
   readonly name: string;
-  readonly topology: Topology;
+  readonly nodes: Graph['nodes'];
   readonly tuning: Tuning;
-  readonly events = new Events<JobEvents>(['restart', 'commit', 'dead-letter', 'warning']);
-  readonly store = new MemoryCommitStore();
-  readonly counters: SharedArrayBuffer;
+  readonly isDurable: boolean;
+  readonly events: JobEmitter;
+  readonly storage: Storage;
   readonly sources: readonly JobSource[];
   readonly ports: readonly JobPort[];
+  topology: Topology;
+  counters: Counters;
+
+  /** The number of the last commit, and what it holds for each node. */
+  epoch = 0;
+  saved: readonly (OperatorState | undefined)[] = [];
+  /** True from a restore until the commit that fills the views. */
+  viewsAreEmpty = false;
+  /** True if a sink has failed to commit its part of the last commit. */
+  owesSinks = false;
+  /** Notified when a commit has had all its effects. */
+  readonly committed = new Wakeup();
 
   generation = 0;
+  /** The generation that made the last commit. */
+  committedGeneration = 0;
   /** Notified when a generation's actors are all running. */
   readonly generationStart = new Wakeup();
   /** How many restarts each operator has caused, and, under `undefined`, dead threads. */
@@ -68,45 +73,68 @@ export class JobState {
   failedAt: Place | undefined;
   setback: Setback | undefined;
   stopping: { readonly windows: 'keep' | 'emit' } | undefined;
+  /** While it is set, no block is let in. It is called once all that were are committed. */
+  onPaused: (() => void) | undefined;
+  /** True while the sources have more than the operators can take. */
+  isBacklogged = false;
   hasEnded = false;
   /** Wakes the sequencer of this generation. */
   onNews = (): void => {};
 
   private readonly clock: Clock;
+  private committing: Promise<unknown> = Promise.resolve();
   private cancelRefill: Cancel | undefined;
   private latestTime = -Infinity;
-  private hasWarnedOfSkip = false;
 
   constructor(private readonly setup: JobStateSetup) {
-    const { name, topology, tuning, crossesThreads, releasesAtOnce } = setup;
+    const { name, topology, tuning, releasesAtOnce } = setup;
     const { clock, executor } = setup.machine;
     this.name = name;
+    this.nodes = setup.graph.nodes;
     this.topology = topology;
     this.tuning = tuning;
     this.clock = clock;
-    this.counters = allocateCounters(topology);
+    this.isDurable = setup.stateDir !== undefined;
+    this.events = new JobEmitter(name);
+    this.storage = new Storage(setup, executor);
+    this.counters = new Counters(topology);
     const shared = {
       executor,
       wake: () => this.onNews(),
       warn: (warning: MillraceError) => this.events.warn(warning),
     };
-    this.sources = topology.sources.map((vertex) => new JobSource(vertex, { ...shared, crossesThreads }));
+    const crossesThreads = (): boolean => this.topology.threads > 0;
+    this.sources = topology.sources.map(
+      (vertex) => new JobSource(vertex, { ...shared, crossesThreads, isDurable: this.isDurable }),
+    );
     this.ports = topology.vertices.filter(isPort).map((vertex) => {
-      const portName = vertex.node.config.port as string;
-      const port = createPort(vertex.node.kind, {
-        ...shared,
-        name: portName,
-        job: name,
-        releasesAtOnce,
-        tuning,
-        clock,
-      });
-      return { name: portName, vertex, port };
+      const portName = (vertex.node.config.port as string | undefined) ?? vertex.node.name;
+      const portSetup = { ...shared, name: portName, job: name, releasesAtOnce, tuning, clock };
+      return { name: portName, vertex, port: createPort(vertex.node, portSetup) };
     });
   }
 
   get inputs(): InputFeed[] {
     return this.sources.map(({ feed }) => feed).filter((feed) => feed instanceof InputFeed);
+  }
+
+  get views(): ViewPort[] {
+    return this.ports.map(({ port }) => port).filter((port) => port instanceof ViewPort);
+  }
+
+  /** True if no source will take in anything more, whether by `stop` or because the readers have left. */
+  get isWindingDown(): boolean {
+    const { sources } = this;
+    return (
+      sources.some(({ isStopped }) => isStopped) && sources.every((each) => each.isStopped || each.hasEnded)
+    );
+  }
+
+  /** True if a generation must begin with a commit of no records. */
+  get needsOpeningCommit(): boolean {
+    // A sink that runs ahead of the commits could otherwise not tell its own work from a stranger's.
+    const runsAhead = this.setup.releasesAtOnce && this.nodes.some(({ sink }) => sink?.prepare);
+    return this.epoch > 0 || runsAhead || this.storage.store.logs.backlogBytes > 0;
   }
 
   /** The clock, which is never let go back. */
@@ -116,35 +144,60 @@ export class JobState {
   }
 
   /** How far the sources have been let into the job. */
-  progress(): Commit['progress'] {
+  progress(): JobProgress {
     return this.sources.map((source) => source.progress.slice());
   }
 
-  /** An operator that is in the middle of a batch on some thread. */
-  runningVertex(): Vertex | undefined {
-    const { topology, counters } = this;
-    return topology.vertices.find((vertex) =>
-      vertex.threads.some(
-        (thread) => countersOf(counters, topology, vertex, thread)[Counter.isRunning] === 1,
-      ),
-    );
+  /** Takes up where an earlier process stopped, if one did. If it throws, nothing on disk has changed. */
+  async restore(): Promise<void> {
+    const { dropState, stateDir = '' } = this.setup;
+    if (this.isDurable) for (const view of this.views) view.awaitRows();
+    const commit = await this.storage.load();
+    if (this.hasEnded) return;
+    const saved = commit ? matchState(commit.operators, this.nodes, dropState, stateDir) : [];
+    const partitions = commit?.operators.flatMap((operator) => operator.partitions ?? []) ?? [];
+    let numbers = partitions.reduce((next, { number }) => Math.max(next, number + 1), 0);
+    for (const source of this.sources) {
+      await source.open(saved[source.vertex.node.id]?.partitions ?? [], () => numbers++);
+    }
+    for (const { port, vertex } of this.ports) {
+      await port.restore?.(saved[vertex.node.id] ?? {}, this.storage);
+    }
+    this.saved = saved;
+    this.epoch = commit?.epoch ?? 0;
+    this.latestTime = Math.max(this.latestTime, commit?.time ?? -Infinity);
+    this.setback = undefined;
+    this.viewsAreEmpty = commit !== undefined;
+    if (!commit) for (const view of this.views) view.stopAwaitingRows();
   }
 
-  commit(epoch: ClosingEpoch): void {
-    this.store.commit(epoch);
-    for (const { port } of this.ports) port.commit(epoch.epoch);
-    for (const [index, { feed }] of this.sources.entries()) {
-      feed.commit(epoch.progress[index]);
-      if (epoch.progress[index].every(({ ended }) => ended)) void feed.close();
+  /** Begins a generation on `topology`: forgets all that came after the last commit, and readies the sinks. */
+  async begin(topology: Topology): Promise<void> {
+    await this.committing;
+    if (this.hasEnded) return;
+    this.generation++;
+    if (topology !== this.topology) this.counters = new Counters(topology, this.counters);
+    this.topology = topology;
+    this.counters.reset(this.saved.map((state) => state?.counts));
+    this.storage.store.logs.abandon();
+    for (const source of this.sources) source.rewind(topology.vertices[source.vertex.id]);
+    for (const each of this.ports) {
+      each.vertex = topology.vertices[each.vertex.id];
+      await each.port.begin(this.saved[each.vertex.node.id] ?? {});
     }
-    // A commit of no blocks proves nothing: what failed may not have been tried again yet.
-    if (epoch.hasBlocks && this.setback?.isPassedBy(epoch.progress)) {
-      this.setback = undefined;
-      this.setup.budget.refill();
-    }
-    for (const letter of epoch.deadLetters()) this.report(letter);
-    this.events.announce('commit', { epoch: epoch.epoch });
-    if (epoch.isLast) this.setup.onLastCommit();
+  }
+
+  /** A restart waits for this to end, so a commit is either made with all its effects, or not at all. */
+  commit(epoch: ClosingEpoch): Promise<void> {
+    const committing = this.decide(epoch);
+    this.committing = committing.catch(() => {});
+    return committing;
+  }
+
+  /** Resolves when no commit and no write is under way. */
+  async settle(): Promise<void> {
+    await this.committing;
+    await this.storage.store.logs.settle();
   }
 
   /** The supervisor has decided on a restart. */
@@ -165,31 +218,42 @@ export class JobState {
     this.events.announce('restart', { operator, error, delayMs });
   }
 
-  /** Ends a generation, and forgets all that it did after the last commit. */
-  rollBack(): void {
-    this.generation++;
-    this.onNews = () => {};
+  private async decide(closing: ClosingEpoch): Promise<void> {
+    const { epoch, barrier, progress, hasBlocks, isLast } = closing.setup;
+    const operators = await this.collect(closing);
     if (this.hasEnded) return;
-    for (const [index, source] of this.sources.entries()) source.rewind(this.store.progress[index]);
-    for (const { port } of this.ports) port.rollBack();
+    await this.storage.commit({ epoch, time: barrier.time, operators });
+    this.epoch = epoch;
+    this.saved = operators;
+    this.viewsAreEmpty = false;
+
+    const effects = await Promise.allSettled(this.ports.map(async ({ port }) => port.commit(epoch, isLast)));
+    const failure = effects.find((effect) => effect.status === 'rejected');
+    this.owesSinks = failure !== undefined;
+    for (const [index, source] of this.sources.entries()) source.commit(progress[index]);
+    for (const letter of closing.deadLetters()) this.events.report(letter, this.topology);
+    this.events.announce('commit', { epoch });
+    if (failure) throw failure.reason;
+    // A commit of no blocks proves nothing: what failed may not have been tried again yet.
+    if (hasBlocks && this.setback?.isPassedBy(progress)) {
+      this.setback = undefined;
+      this.setup.budget.refill();
+    }
+    this.committedGeneration = this.generation;
+    this.committed.notify();
+    if (isLast) this.setup.onLastCommit();
   }
 
-  private report(letter: DeadLetter): void {
-    if (this.events.announce('dead-letter', letter) || this.hasWarnedOfSkip) return;
-    const isInStream = this.topology.vertices.some(
-      ({ node, outputs }) =>
-        node.name === letter.operator && outputs.some((edge) => edge.carries === 'dead letters'),
+  /** Each node's part of a commit: what its actors saved, and what its source or port adds. */
+  private async collect(closing: ClosingEpoch): Promise<SavedOperator[]> {
+    const operators = this.nodes.map(
+      (node): SavedOperator => ({ ...identityOf(node), ...closing.stateOf(node, this.saved[node.id]) }),
     );
-    if (isInStream) return;
-    this.hasWarnedOfSkip = true;
-    const message =
-      `job "${this.name}" skips records that fail, the first in operator "${letter.operator}": ` +
-      `${messageOf(letter.error)}\n  To see them all, read flow.deadLetters or listen to 'dead-letter'`;
-    this.events.warn(new MillraceError('SKIPPED', message, { cause: letter.error }));
+    for (const [index, source] of this.sources.entries()) {
+      const partitions = source.save(closing.setup.progress[index]);
+      Object.assign(operators[source.vertex.node.id], { partitions });
+    }
+    for (const { port, vertex } of this.ports) Object.assign(operators[vertex.node.id], await port.save?.());
+    return operators;
   }
-}
-
-function createPort(kind: string, setup: PortSetup): JobPort['port'] {
-  if (kind === 'view') return new ViewPort();
-  return kind === 'live' ? new LivePort(setup) : new OutputPort(setup);
 }

@@ -1,4 +1,3 @@
-import { Counter, countersOf } from './dataflow/counters.js';
 import { lanesInto } from './dataflow/inbox.js';
 import { mailboxLimits, type Vertex } from './dataflow/topology.js';
 import { InputFeed } from './feeds/input-feed.js';
@@ -33,6 +32,8 @@ export interface OperatorStats {
 export interface JobStats {
   /** The number of the last commit. */
   readonly epoch: number;
+  /** Worker threads. */
+  readonly threads: number;
   readonly restarts: number;
   readonly sources: readonly SourceStats[];
   readonly operators: readonly OperatorStats[];
@@ -42,16 +43,10 @@ const total = (numbers: Iterable<number>): number => Array.from(numbers).reduce(
 
 export function statsOf(job: JobState): JobStats {
   const { topology, counters } = job;
-  const count = (vertices: readonly Vertex[], name: keyof typeof Counter): number =>
-    total(
-      vertices.flatMap((vertex) =>
-        vertex.threads.map((t) => countersOf(counters, topology, vertex, t)[Counter[name]]),
-      ),
-    );
+  const count = counters.total.bind(counters);
 
-  const nodes = [...new Set(topology.vertices.map(({ node }) => node))].sort((a, b) => a.id - b.id);
-  const operators = nodes.map((node): OperatorStats => {
-    const stages = topology.vertices.filter((vertex) => vertex.node === node);
+  const operators = job.nodes.map((node): OperatorStats => {
+    const stages = topology.stagesOf(node);
     const feed = job.sources.find(({ vertex }) => vertex.node === node)?.feed;
     const port = job.ports.find(({ vertex }) => vertex.node === node)?.port;
     const capacityOf = (vertex: Vertex): number =>
@@ -78,5 +73,11 @@ export function statsOf(job: JobState): JobStats {
     bytesRead: total(progress.map(({ bytes }) => bytes)),
     bytesTotal,
   }));
-  return { epoch: job.store.epoch, restarts: total(job.restarts.values()), sources, operators };
+  return {
+    epoch: job.epoch,
+    threads: topology.threads,
+    restarts: total(job.restarts.values()),
+    sources,
+    operators,
+  };
 }

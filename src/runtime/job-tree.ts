@@ -1,63 +1,104 @@
 import type { Operator } from '../operators/operator.js';
 import type { ActorSystem } from '../scheduler/actor-system.js';
-import type { Supervisor } from '../supervisor/supervisor.js';
+import { groupsOf, within } from '../state/key-groups.js';
+import type { Child, Supervisor } from '../supervisor/supervisor.js';
+import type { StoresArgument } from './dataflow/actor-stores.js';
 import { BARRIER } from './dataflow/batch.js';
 import { SEQUENCER } from './dataflow/mail.js';
 import type { StageArgument } from './dataflow/stage-actor.js';
-import { actorId, type Vertex } from './dataflow/topology.js';
+import { actorId, type Topology, type Vertex } from './dataflow/topology.js';
 import type { ReaderArgument } from './feeds/reader-actor.js';
-import { ReaderFeed } from './feeds/reader-feed.js';
 import type { JobState } from './job-state.js';
 import type { Port } from './ports/port.js';
 
 /**
- * Puts a job's actors under its one-for-all supervisor. Each starts after those that it sends to,
- * and takes its argument anew at each start, from the last commit.
+ * The children of a job's one-for-all supervisor, in the order in which they start. Each actor starts
+ * after those that it sends to, and takes its argument anew at each start, from the last commit.
  *
- *   supervisor ─┬─ ports … operators … sources, one actor for each thread
+ *   supervisor ─┬─ recovery, which goes back to the last commit
+ *               ├─ ports … operators … sources, one actor for each thread
  *               ├─ readers
  *               └─ sequencer
  */
-export async function spawnActors(system: ActorSystem, tree: Supervisor, job: JobState): Promise<void> {
-  const spawn = (
+export function* childrenOf(
+  system: ActorSystem,
+  tree: Supervisor,
+  topology: Topology,
+  job: JobState,
+): Generator<Child> {
+  const actor = (
     behavior: string,
     name: string,
     id: string,
     thread: number,
     argument: () => unknown,
-  ): Promise<void> => tree.add(system.actor(tree, behavior, argument, { name, thread }, id));
+  ): Child => system.actor(tree, behavior, argument, { name, thread }, id);
 
-  for (const vertex of job.topology.vertices.toReversed()) {
+  yield recovery(() => job.begin(topology));
+  for (const vertex of topology.vertices.toReversed()) {
     for (const thread of vertex.threads) {
-      const id = actorId(vertex, thread);
-      await spawn('stage', vertex.node.name, id, thread, () => stageArgument(job, vertex, id));
+      yield actor('stage', vertex.node.name, actorId(vertex, thread), thread, () =>
+        stageArgument(job, vertex, thread),
+      );
     }
   }
-  for (const [index, { feed, vertex }] of job.sources.entries()) {
-    const readers = feed instanceof ReaderFeed ? feed.readers : [];
+  for (const [index, vertex] of topology.sources.entries()) {
+    const readers = job.sources[index].readersOn(vertex);
     for (const [share, { id, thread }] of readers.entries()) {
-      await spawn('reader', vertex.node.name, id, thread, () =>
+      yield actor('reader', vertex.node.name, id, thread, () =>
         readerArgument(job, index, share, readers.length),
       );
     }
   }
-  await spawn('sequencer', 'sequencer', SEQUENCER.id, SEQUENCER.thread, () => job);
+  yield actor('sequencer', 'sequencer', SEQUENCER.id, SEQUENCER.thread, () => job);
 }
 
-function stageArgument(job: JobState, vertex: Vertex, id: string): StageArgument {
+/** As the first child, it starts when all the others have been halted and before any starts again. */
+function recovery(start: () => Promise<void>): Child {
+  const nothing = async (): Promise<void> => {};
+  return {
+    name: 'recovery',
+    restart: 'permanent',
+    start,
+    interrupt() {},
+    suspend: nothing,
+    halt: nothing,
+    dispose: nothing,
+  };
+}
+
+function stageArgument(job: JobState, vertex: Vertex, thread: number): StageArgument {
   const port = job.ports.find((each) => each.vertex === vertex)?.port;
   return {
     generation: job.generation,
     vertex: vertex.id,
-    restored: job.store.restore(id),
-    counters: job.counters,
+    stores: vertex.stage.needs === 'key' ? storesArgument(job, vertex, thread) : undefined,
+    unkeyed: job.saved[vertex.node.id]?.unkeyed,
+    viewsAreEmpty: job.viewsAreEmpty,
+    counters: job.counters.buffer,
     partitions: vertex.sources.flatMap((index) => {
-      const { partitions, firstPartition } = job.sources[index];
-      return partitions.map((_, i) => firstPartition + i);
+      const { numbers, committed } = job.sources[index];
+      return numbers.map((number, i) => ({ number, ended: committed[i].ended }));
     }),
     batchRecords: job.tuning.batchRecords,
     port: port && portOperator(port),
   };
+}
+
+function storesArgument(
+  { saved, storage, tuning }: JobState,
+  vertex: Vertex,
+  thread: number,
+): StoresArgument {
+  const groups = groupsOf(vertex.threads.indexOf(thread), vertex.threads.length);
+  const logs = Object.entries(saved[vertex.node.id]?.stores ?? {}).map(([store, all]) => [
+    store,
+    all.flatMap((log) => {
+      const ours = within(log.groups, groups);
+      return ours.length > 0 ? { content: storage.store.logs.contentOf(log), groups: ours } : [];
+    }),
+  ]);
+  return { groups, logs: Object.fromEntries(logs), compaction: tuning.compaction, disk: storage.diskSetup };
 }
 
 function portOperator(port: Port): Operator<unknown, unknown> {

@@ -1,11 +1,12 @@
 import { aDuration, type Duration, toMs } from '../core/duration.js';
 import { MillraceError } from '../core/errors.js';
 import { EventSource } from '../core/events.js';
-import { checkOptions, oneOf } from '../core/options.js';
+import { check, checkOptions, oneOf } from '../core/options.js';
 import type { Graph } from '../plan/graph.js';
+import { aThreadCount } from '../scheduler/cores.js';
 import type { InputFeed } from './feeds/input-feed.js';
+import type { JobEvents } from './job-events.js';
 import type { JobRun } from './job-run.js';
-import type { JobEvents } from './job-state.js';
 import { type JobStats, statsOf } from './job-stats.js';
 import { ViewPort } from './ports/view-port.js';
 
@@ -19,7 +20,7 @@ export interface JobShape {
 
 /** The argument of `stop`. */
 export interface StopOptions {
-  /** Whether windows that are still open give their rows. Default: `'emit'`. */
+  /** Whether windows that are still open give their rows. Default: `'keep'` with a `stateDir`, else `'emit'`. */
   readonly windows?: 'keep' | 'emit';
   /** After this long the job is aborted, and `stop` rejects. Default: no limit. */
   readonly timeout?: Duration;
@@ -49,7 +50,7 @@ export class RunningJob<Shape extends JobShape> extends EventSource<JobEvents> {
     const handles = (views: boolean): object =>
       Object.fromEntries(
         ports
-          .filter(({ port }) => port instanceof ViewPort === views)
+          .filter(({ port }) => port.handle && port instanceof ViewPort === views)
           .map((each) => [each.name, each.port.handle]),
       );
     this.outputs = handles(false);
@@ -65,23 +66,28 @@ export class RunningJob<Shape extends JobShape> extends EventSource<JobEvents> {
     return this.#done;
   }
 
-  /** Resolves when all that was sent to the inputs is committed, and shows in the outputs and views. */
+  /** Resolves when all that was sent to the inputs is committed, and shows in the outputs, views and sinks. */
   async flush(): Promise<void> {
+    const run = this.#run;
+    const { state } = run;
     try {
-      await Promise.all(this.#run.state.inputs.map((input) => input.flush()));
+      await Promise.all(state.inputs.map((input) => input.flush()));
+      while (state.owesSinks) if (!(await run.whileRunning(state.committed.wait()))) return await this.done;
+      await Promise.all(state.ports.map(({ port }) => port.flush?.()));
     } catch (error) {
-      this.#run.isWatched = true;
+      run.isWatched = true;
       throw error;
     }
   }
 
   /** The views as they are at the last commit. They agree with each other, and never change. */
   async snapshot(): Promise<{ readonly epoch: number; readonly views: Shape['snapshots'] }> {
-    const { ports, store } = this.#run.state;
-    const views = ports.flatMap(({ name, port }) =>
+    const { state } = this.#run;
+    for (const { refill } of state.views) if (refill) await refill.promise;
+    const views = state.ports.flatMap(({ name, port }) =>
       port instanceof ViewPort ? [[name, port.snapshot()]] : [],
     );
-    return { epoch: store.epoch, views: Object.fromEntries(views) };
+    return { epoch: state.epoch, views: Object.fromEntries(views) };
   }
 
   /**
@@ -97,11 +103,11 @@ export class RunningJob<Shape extends JobShape> extends EventSource<JobEvents> {
       if (error && error.code !== 'ABORTED') throw error;
       return;
     }
-    run.stop(options.windows ?? 'emit');
+    run.stop(options.windows ?? (run.state.isDurable ? 'keep' : 'emit'));
     const timeoutMs = toMs(options.timeout ?? Infinity);
     const message = `job "${this.name}" did not stop within ${timeoutMs}ms, and was aborted`;
     const onTimeout = (): void => run.end({ error: new MillraceError('TIMEOUT', message) });
-    const cancel = timeoutMs < Infinity ? run.system.host.clock.after(timeoutMs, onTimeout) : undefined;
+    const cancel = timeoutMs < Infinity ? run.setup.machine.clock.after(timeoutMs, onTimeout) : undefined;
     await this.done.finally(cancel);
   }
 
@@ -109,6 +115,16 @@ export class RunningJob<Shape extends JobShape> extends EventSource<JobEvents> {
   async abort(reason?: unknown): Promise<void> {
     this.#run.abort(reason);
     await this.#run.ended;
+  }
+
+  /**
+   * Moves the job to another number of threads, and resolves when it runs there. No record is lost or
+   * seen twice. If the new threads can't load the program, it rejects, and the job goes on as it was.
+   */
+  async rescale(threads: number): Promise<void> {
+    check('rescale', 'its argument', threads, aThreadCount);
+    await this.#run.rescale(threads);
+    if (this.#run.state.hasEnded) await this.done;
   }
 
   /** Counts for each source and operator, as they are at this moment. */

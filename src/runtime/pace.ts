@@ -1,3 +1,4 @@
+import type { Compaction } from '../state/journal.js';
 import type { Place } from './dataflow/batch.js';
 
 /** Sizes that trade speed against memory and delay. None changes an answer, and the simulator varies them. */
@@ -11,6 +12,12 @@ export interface Tuning {
   readonly outputRecords: number;
   /** The records that an output keeps in memory before it spills to disk. */
   readonly spillRecords: number;
+  /** The size at which an output begins a new log in the `stateDir`. One that has been read is deleted. */
+  readonly outputLogBytes: number;
+  readonly compaction: Compaction;
+  /** What each store keeps in memory under `store: 'disk'`. */
+  readonly cacheEntries: number;
+  readonly cacheBytes: number;
 }
 
 export const DEFAULT_TUNING: Tuning = {
@@ -20,6 +27,10 @@ export const DEFAULT_TUNING: Tuning = {
   batchRecords: 4096,
   outputRecords: 8192,
   spillRecords: 262_144,
+  outputLogBytes: 1024 * 1024,
+  compaction: { slackBytes: 256 * 1024, pageEntries: 256 },
+  cacheEntries: 100_000,
+  cacheBytes: 16 * 1024 * 1024,
 };
 
 /** The work in flight should take this long, which is then also how long a barrier takes to pass. */

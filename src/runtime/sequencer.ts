@@ -4,12 +4,13 @@ import type { ActorContext } from '../actors/context.js';
 import { STALL_MS } from '../actors/mailbox.js';
 import { MillraceError } from '../core/errors.js';
 import type { Cancel } from '../core/platform.js';
+import { StateLogs } from '../state/commits/state-logs.js';
 import { BlockIssuer } from './block-issuer.js';
 import type { Place } from './dataflow/batch.js';
 import type { Post, SequencerMail, Stamped } from './dataflow/mail.js';
 import { postFrom } from './dataflow/stage-actor.js';
-import { actorId, type Vertex } from './dataflow/topology.js';
-import { verticesInDemand } from './demand.js';
+import type { Vertex } from './dataflow/topology.js';
+import { Demand } from './demand.js';
 import { ClosingEpoch } from './epoch.js';
 import { InputFeed } from './feeds/input-feed.js';
 import { ReaderFeed } from './feeds/reader-feed.js';
@@ -20,24 +21,29 @@ import { sizeUpTo } from './pace.js';
 /** How long an epoch lasts under load. */
 const EPOCH_MS = 100;
 
+/** The sources pause while this much is waiting for a disk that is slower than they are. */
+const MAX_BACKLOG_BYTES = 64 * 1024 * 1024;
+
 const STEP: Letter = { type: 'step', message: undefined };
 
 class Sequencer {
   private readonly generation: number;
   private readonly post: Post;
   private readonly issuer: BlockIssuer;
-  private readonly finished = new Set<number>();
+  private readonly demand: Demand;
+  private readonly logs: readonly StateLogs[];
   private hasNews = true;
+  private opensWithBarrier: boolean;
   private nextSource = 0;
-  private readonly muted = new Set<Vertex>();
   private readonly failures: HeldFailures;
   /** A source that could not be read. It fails the job once what it gave before is committed. */
   private failure: { readonly place: Place; readonly error: unknown } | undefined;
 
   private closing: ClosingEpoch | undefined;
+  private isCommitting = false;
   private blocksInEpoch = 0;
   /** Set when the open epoch has lasted long enough, or the clock has made something due. */
-  private epochIsDue: boolean;
+  private epochIsDue = false;
   private cancelEpochTimer: Cancel | undefined;
   private cancelWakeTimer: Cancel | undefined;
   private cancelStallTimer: Cancel | undefined;
@@ -51,8 +57,11 @@ class Sequencer {
     this.post = postFrom(context, this.generation);
     this.failures = new HeldFailures(topology);
     this.issuer = new BlockIssuer(topology, sources, this.post, context.host.clock, () => job.now(), tuning);
-    // Restored operators may have timers, or have had enough, and a barrier is how they tell of that.
-    this.epochIsDue = job.store.epoch > 0 || topology.vertices.some(({ stage }) => stage.startsFinished);
+    this.demand = new Demand(job, this.post);
+    this.logs = job.nodes.map(({ id }) => new StateLogs(job.storage.store.logs, job.saved[id]?.stores));
+    // A barrier has operators restore their state, pass on their watermarks, and tell of their timers.
+    this.opensWithBarrier =
+      job.needsOpeningCommit || topology.vertices.some(({ stage }) => stage.startsFinished);
     for (const { feed, vertex } of sources) {
       if (feed instanceof ReaderFeed)
         feed.start(this.post, Math.ceil(vertex.threads.length / feed.readers.length) + 1);
@@ -70,12 +79,15 @@ class Sequencer {
       case 'done':
         this.issuer.done(mail.block);
         break;
+      case 'chunk':
+        this.closing?.addChunk(mail);
+        return;
       case 'saved':
         this.closing?.add(mail);
         if (!this.closing?.isComplete) return;
         break;
       case 'finished':
-        this.finished.add(mail.vertex);
+        this.demand.finished.add(mail.vertex);
         break;
       case 'failed':
         this.failures.add(mail);
@@ -93,12 +105,16 @@ class Sequencer {
   }
 
   step(): void {
-    if (this.closing?.isComplete) this.commit(this.closing);
-    if (this.job.hasEnded) return;
-    const inDemand = this.inDemand();
-    if (inDemand) this.muteAllBut(inDemand);
-    if (this.failures.isEmpty) {
-      const isIdle = this.failure !== undefined || this.admit(inDemand);
+    const { job } = this;
+    if (job.hasEnded) return;
+    for (const { port } of job.ports) if (port.failure) throw port.failure;
+    if (this.closing?.isComplete && !this.isCommitting) this.commit(this.closing);
+    if (this.opensWithBarrier) this.sendBarrier('nothing', false);
+    const inDemand = this.demand.update();
+    if (inDemand) this.forgetFailuresOutside(inDemand);
+    if (this.failures.isEmpty && !this.closing?.setup.isLast) {
+      const isIdle = this.failure !== undefined || job.onPaused !== undefined || this.admit(inDemand);
+      job.isBacklogged = !isIdle;
       if (!this.closing) this.considerBarrier(isIdle);
     }
     this.failInTurn();
@@ -113,7 +129,9 @@ class Sequencer {
   private admit(inDemand: Set<Vertex> | undefined): boolean {
     const { job, issuer } = this;
     const { sources } = job;
-    const isPaused = !job.stopping && job.ports.some(({ port }) => port.isFull);
+    const isFull =
+      job.ports.some(({ port }) => port.isFull) || job.storage.store.logs.backlogBytes > MAX_BACKLOG_BYTES;
+    const isPaused = isFull && !job.isWindingDown;
     for (let idle = 0; idle < sources.length && !this.failure; ) {
       if (issuer.inFlight >= issuer.pace.window || this.hasPassedSetback()) return false;
       const index = this.nextSource++ % sources.length;
@@ -152,30 +170,21 @@ class Sequencer {
     return true;
   }
 
-  /** `undefined` while everything is. */
-  private inDemand(): Set<Vertex> | undefined {
-    const cancelled = this.job.ports.filter(({ port }) => port.isCancelled).map(({ vertex }) => vertex.id);
-    if (cancelled.length + this.finished.size === 0) return undefined;
-    return verticesInDemand(this.job.topology, ({ id }) => this.finished.has(id) || cancelled.includes(id));
-  }
-
-  /** What nobody wants need not be made, and can't fail the job. */
-  private muteAllBut(inDemand: Set<Vertex>): void {
-    const { vertices, sources } = this.job.topology;
+  /** What nobody wants can't fail the job. */
+  private forgetFailuresOutside(inDemand: Set<Vertex>): void {
+    const { sources } = this.job.topology;
     this.failures.keepOnly(inDemand);
     if (this.failure && !inDemand.has(sources[this.failure.place.source])) this.failure = undefined;
-    for (const vertex of vertices) {
-      if (inDemand.has(vertex) || this.muted.has(vertex)) continue;
-      this.muted.add(vertex);
-      for (const thread of vertex.threads)
-        this.post({ id: actorId(vertex, thread), thread }, { kind: 'mute' });
-    }
   }
 
   /** True if the open epoch has got past the last failure, and so should commit before the next one. */
   private hasPassedSetback(): boolean {
     const { setback } = this.job;
-    if (!setback || this.blocksInEpoch === 0 || (this.closing && setback.isPassedBy(this.closing.progress)))
+    if (
+      !setback ||
+      this.blocksInEpoch === 0 ||
+      (this.closing && setback.isPassedBy(this.closing.setup.progress))
+    )
       return false;
     return setback.isPassedBy(this.job.progress());
   }
@@ -183,7 +192,10 @@ class Sequencer {
   private considerBarrier(isIdle: boolean): void {
     const { job, issuer } = this;
     const hasEnded = job.sources.every((source) => source.hasEnded);
-    if (!this.failure && (hasEnded || (job.stopping && isIdle))) {
+    if (job.onPaused && !this.failure) {
+      if (this.blocksInEpoch > 0 || job.epoch === 0) this.sendBarrier('nothing', false);
+      else job.onPaused();
+    } else if (!this.failure && (hasEnded || (job.isWindingDown && isIdle))) {
       this.sendBarrier(hasEnded || job.stopping?.windows === 'emit' ? 'job' : 'nothing', true);
     } else if (
       this.epochIsDue ||
@@ -198,10 +210,10 @@ class Sequencer {
   private isUrgent(): boolean {
     const { job } = this;
     const completesFlush = job.sources.some(
-      ({ feed, progress }, index) =>
+      ({ feed, progress, committed }) =>
         feed instanceof InputFeed &&
         feed.flushing <= progress[0].offset &&
-        feed.flushing > (job.store.progress[index]?.[0].offset ?? 0),
+        feed.flushing > committed[0].offset,
     );
     return (
       completesFlush ||
@@ -221,28 +233,30 @@ class Sequencer {
     const { job } = this;
     this.cancelEpochTimer?.();
     this.cancelEpochTimer = undefined;
-    this.epochIsDue = false;
-    const closing = new ClosingEpoch(
-      job.store.epoch + 1,
-      this.issuer.issueBarrier(ends),
-      job.progress(),
-      this.blocksInEpoch > 0,
+    const closing = new ClosingEpoch({
+      epoch: job.epoch + 1,
+      barrier: this.issuer.issueBarrier(ends),
+      progress: job.progress(),
+      hasBlocks: this.blocksInEpoch > 0,
       isLast,
-      job.topology,
-    );
+      topology: job.topology,
+      logs: this.logs,
+    });
+    const why = this.opensWithBarrier ? ' to restore its state' : '';
     this.closing = closing;
     this.blocksInEpoch = 0;
+    this.epochIsDue = this.opensWithBarrier = false;
     this.cancelStallTimer = this.context.timer(STALL_MS, () => {
       // A stuck callback holds up all actors on its thread, so the first of them may not be to blame.
-      const operator = (job.runningVertex() ?? closing.laggard)?.node.name;
-      const message = `job "${job.name}" has waited ${STALL_MS / 1000}s for operator "${operator}"`;
+      const operator = (job.counters.runningVertex() ?? closing.laggard)?.node.name;
+      const message = `job "${job.name}" has waited ${STALL_MS / 1000}s for operator "${operator}"${why}`;
       job.events.warn(new MillraceError('STALLED', message, { operator }));
     });
     this.wake();
   }
 
   private commit(epoch: ClosingEpoch): void {
-    this.closing = undefined;
+    this.isCommitting = true;
     this.cancelStallTimer?.();
     this.cancelWakeTimer?.();
     if (epoch.wakeAt < Infinity) {
@@ -253,11 +267,18 @@ class Sequencer {
       };
       wait();
     }
-    this.job.commit(epoch);
+    this.job.commit(epoch).then(
+      () => {
+        this.closing = undefined;
+        this.isCommitting = false;
+        this.wake();
+      },
+      (error) => this.context.fail(error),
+    );
   }
 
   private failInTurn(): void {
-    const oldest = Math.min(this.issuer.oldest, this.closing?.barrier.number ?? Infinity);
+    const oldest = Math.min(this.issuer.oldest, this.closing?.setup.barrier.number ?? Infinity);
     const due = this.failures.due(oldest);
     if (due) {
       this.job.failedAt = due.place;
@@ -274,5 +295,7 @@ export const sequencerBehavior: Behavior<Sequencer> = {
   on: { step: (sequencer) => sequencer.step() },
   control: (sequencer, mail: Stamped<SequencerMail>) => sequencer.control(mail),
   next: (sequencer) => sequencer.next(),
-  stop: (sequencer) => sequencer.job.rollBack(),
+  stop({ job }) {
+    job.onNews = () => {};
+  },
 };

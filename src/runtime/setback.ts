@@ -1,15 +1,15 @@
-import type { Commit } from '../state/commit-store.js';
 import type { Place } from './dataflow/batch.js';
+import type { JobProgress } from './feeds/job-source.js';
 
 /** Where a job last failed. Its restart budget refills once a commit has passed that. */
 export class Setback {
   /** Without a `place`, as when a thread dies, any record that had been let in may be to blame. */
   constructor(
     readonly place: Place | undefined,
-    private readonly reached: Commit['progress'],
+    private readonly reached: JobProgress,
   ) {}
 
-  isPassedBy(progress: Commit['progress']): boolean {
+  isPassedBy(progress: JobProgress): boolean {
     if (this.place) {
       const { offset, ended } = progress[this.place.source][this.place.partition];
       return ended || offset > this.place.offset;

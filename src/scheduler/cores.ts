@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { anInteger, type Rule } from '../core/options.js';
 
-const MAX_THREADS = 256;
+export const MAX_THREADS = 256;
 
 export const aThreadCount: Rule = anInteger(0, MAX_THREADS);
 

@@ -1,82 +1,30 @@
-import { emptyArray, filled } from '../core/arrays.js';
+import { emptyArray } from '../core/arrays.js';
+import { keyOrder } from '../core/key-order.js';
 import type { Key } from '../core/keys.js';
 import { MinHeap } from '../core/min-heap.js';
-import { encode, fromBytes, toBytes } from '../mailbox/columns.js';
-import { KeyIndex } from './key-index.js';
-import type { KeyedStore, Slot, StateDelta } from './keyed-store.js';
-
-/** Deltas are replaced by a full copy once they hold twice the live entries, and this many more. */
-const COMPACTION_SLACK = 256;
-
-class HeapSlot<V> implements Slot<V> {
-  readonly keys: readonly Key[];
-  readonly values: V[] = emptyArray();
-  /** How many of its entries a commit holds. All after those are new, and so count as changed. */
-  savedSize = 0;
-  private readonly index: KeyIndex;
-  private edited: number[] = [];
-  private readonly isEdited: boolean[] = emptyArray();
-
-  constructor(
-    readonly number: number,
-    private readonly width: number,
-    private readonly changedSlots: Set<HeapSlot<V>>,
-    expectedKeys: number,
-  ) {
-    this.index = new KeyIndex(expectedKeys);
-    this.keys = this.index.keys;
-  }
-
-  edit(key: Key): number {
-    const entry = this.index.find(key);
-    if (entry >= 0 && entry < this.savedSize && !this.isEdited[entry]) {
-      this.isEdited[entry] = true;
-      if (this.edited.push(entry) === 1) this.changedSlots.add(this);
-    }
-    return entry;
-  }
-
-  add(key: Key, values: readonly V[]): void {
-    if (this.keys.length === this.savedSize) this.changedSlots.add(this);
-    this.index.add(detach(key));
-    for (let i = 0; i < this.width; i++) this.values.push(values[i]);
-  }
-
-  changed(): Int32Array {
-    const { edited, savedSize } = this;
-    const entries = new Int32Array(edited.length + this.keys.length - savedSize);
-    entries.set(edited);
-    for (let i = edited.length; i < entries.length; i++) entries[i] = savedSize + i - edited.length;
-    return entries;
-  }
-
-  markSaved(): void {
-    for (const entry of this.edited) this.isEdited[entry] = false;
-    this.edited = [];
-    for (; this.savedSize < this.keys.length; this.savedSize++) this.isEdited.push(false);
-  }
-}
+import { HeapSlot } from './heap-slot.js';
+import type { Deletions, Page, Slot, StoreEngine } from './keyed-store.js';
 
 /** Keyed state as ordinary values on the thread's heap. */
-export class HeapStore<V> implements KeyedStore<V> {
+export class HeapStore<V> implements StoreEngine<V> {
   private readonly slots = new Map<number, HeapSlot<V>>();
+  /** The numbers of `slots`. One that has left stays here until it comes to the top. */
   private readonly order = new MinHeap<number>((a, b) => a < b);
   private readonly changedSlots = new Set<HeapSlot<V>>();
-  private first = Infinity;
+  private first: HeapSlot<V> | undefined;
   private recent: HeapSlot<V> | undefined;
-  private removedSlots: number[] = [];
+  private droppedSlots: number[] = [];
   /** One window is often as large as the last. */
   private expectedKeys = 0;
+  /** The entries that all slots had when they were last saved. */
   private savedEntries = 0;
-  private entriesInLog = 0;
 
-  /** `log` holds the deltas to start from, and `width` is how many values each entry has. */
-  constructor(
-    log: readonly Uint8Array[],
-    private readonly width: number,
-  ) {
-    for (const bytes of log) this.replay(bytes);
-    this.markSaved();
+  constructor(readonly width: number) {}
+
+  get size(): number {
+    let size = this.savedEntries;
+    for (const slot of this.changedSlots) size += slot.size - slot.savedSize;
+    return size;
   }
 
   slot(number: number): Slot<V> {
@@ -85,116 +33,95 @@ export class HeapStore<V> implements KeyedStore<V> {
   }
 
   firstSlot(): number {
-    return this.first;
+    while (this.first?.size === 0) this.remove(this.first);
+    return this.first?.number ?? Infinity;
   }
 
-  takeFirstSlot(): Slot<V> {
-    const slot = this.slots.get(this.order.pop() as number) as HeapSlot<V>;
-    this.first = this.order.peek() ?? Infinity;
-    this.slots.delete(slot.number);
-    this.changedSlots.delete(slot);
-    this.recent = undefined;
-    this.expectedKeys = slot.keys.length;
-    this.savedEntries -= slot.savedSize;
-    if (slot.savedSize > 0) this.removedSlots.push(slot.number);
-    return slot;
+  takeFirstSlot(): Page<V>[] {
+    this.firstSlot();
+    const slot = this.first as HeapSlot<V>;
+    this.remove(slot);
+    this.expectedKeys = slot.size;
+    if (slot.size === slot.keys.length) return [slot.page(keyOrder(slot.keys))];
+    const entries = slot.all();
+    return [slot.page(keyOrder(Array.from(entries, (entry) => slot.keys[entry])).map((i) => entries[i]))];
   }
 
-  /** Ends an epoch. Gives `undefined` if nothing has changed. */
-  save(): StateDelta | undefined {
-    if (this.changedSlots.size === 0 && this.removedSlots.length === 0) return undefined;
-    const full = this.entriesInLog > 2 * this.savedEntries + COMPACTION_SLACK;
-    const slots = [...(full ? this.slots.values() : this.changedSlots)];
-    const entries = slots.map((slot) => (full ? Int32Array.from(slot.keys.keys()) : slot.changed()));
-    const columns = [
-      full ? [] : this.removedSlots,
-      slots.map((slot) => slot.number),
-      entries.map((each) => each.length),
-      gather(
-        slots.map((slot) => slot.keys),
-        entries,
-        1,
-        0,
-      ),
-      ...Array.from({ length: this.width }, (_, i) =>
-        gather(
-          slots.map((slot) => slot.values),
-          entries,
-          this.width,
-          i,
-        ),
-      ),
-    ];
-    const bytes = toBytes(columns.map(encode));
-    this.entriesInLog = (full ? 0 : this.entriesInLog) + columns[3].length + 1;
-    this.markSaved();
-    return { full, bytes };
+  entries(): Page<V>[] {
+    return Array.from(this.slots.values(), (slot) => slot.page(slot.all()));
   }
 
-  private replay(bytes: Uint8Array): void {
-    const [removed, numbers, sizes, keys, ...columns] = fromBytes(bytes) as [
-      number[],
-      number[],
-      number[],
-      Key[],
-      ...V[][],
-    ];
-    // Slots only ever leave from the low end.
-    for (const number of removed) while (this.first <= number) this.takeFirstSlot();
-    let row = 0;
-    for (const [i, number] of numbers.entries()) {
-      const slot = this.slot(number);
-      for (const end = row + sizes[i]; row < end; row++) {
-        const values = columns.map((column) => column[row]);
-        const entry = slot.edit(keys[row]);
-        if (entry < 0) slot.add(keys[row], values);
-        else for (const [j, value] of values.entries()) slot.values[entry * this.width + j] = value;
-      }
-    }
-    this.entriesInLog += keys.length + 1;
+  changed(): Page<V>[] {
+    return Array.from(this.changedSlots, (slot) => slot.page(slot.changed()));
   }
 
-  private open(number: number): HeapSlot<V> {
-    const slot = new HeapSlot(number, this.width, this.changedSlots, this.expectedKeys);
-    this.expectedKeys = 0;
-    this.slots.set(number, slot);
-    this.order.push(number);
-    this.first = Math.min(this.first, number);
-    return slot;
+  deleted(): Deletions[] {
+    return Array.from(this.changedSlots, ({ number, deleted }) => ({ slot: number, keys: deleted }));
   }
 
-  private markSaved(): void {
+  dropped(): readonly number[] {
+    return this.droppedSlots;
+  }
+
+  release(): void {}
+
+  markSaved(): void {
     for (const slot of this.changedSlots) {
-      this.savedEntries += slot.keys.length - slot.savedSize;
+      this.savedEntries += slot.size - slot.savedSize;
       slot.markSaved();
     }
     this.changedSlots.clear();
-    this.removedSlots = [];
+    this.droppedSlots = [];
   }
-}
 
-/** From each array, the item at `offset` within each of its entries. */
-function gather(
-  arrays: readonly (readonly unknown[])[],
-  entries: readonly Int32Array[],
-  width: number,
-  offset: number,
-): unknown[] {
-  const column = filled<unknown>(
-    entries.reduce((total, each) => total + each.length, 0),
-    null,
-  );
-  let next = 0;
-  for (let i = 0; i < arrays.length; i++) {
-    const items = arrays[i];
-    const picks = entries[i];
-    for (let j = 0; j < picks.length; j++) column[next++] = items[picks[j] * width + offset];
+  *sweep(pageEntries: number): Generator<Page<V>> {
+    // Slots are looked up again for each page, so that a sweep keeps none alive that has been dropped.
+    for (const [number, end] of Array.from(this.slots, ([n, slot]) => [n, slot.keys.length])) {
+      for (let start = 0; start < end && this.slots.has(number); start += pageEntries) {
+        const slot = this.slots.get(number) as HeapSlot<V>;
+        yield slot.page(slot.unchanged(start, start + pageEntries));
+      }
+    }
   }
-  return column;
-}
 
-/** A key of 13 characters or more may be a slice, which keeps the whole of a longer string alive. */
-function detach(key: Key): Key {
-  if (typeof key === 'string') return key.length < 13 ? key : ` ${key}`.slice(1);
-  return Array.isArray(key) ? (key.map(detach) as Key) : key;
+  load({ slot: number, keys, values, entries }: Page<V>): void {
+    const { width } = this;
+    const slot = this.slot(number);
+    const row = emptyArray<V>();
+    for (const from of entries) {
+      for (let i = 0; i < width; i++) row[i] = values[from * width + i];
+      const entry = slot.find(keys[from]);
+      if (entry < 0) slot.add(keys[from], row);
+      else for (let i = 0; i < width; i++) slot.values[entry * width + i] = row[i];
+    }
+  }
+
+  drop(number: number, matches?: (key: Key) => boolean): void {
+    const slot = this.slots.get(number);
+    if (!slot) return;
+    if (matches) for (const entry of slot.all()) if (matches(slot.keys[entry])) slot.delete(slot.keys[entry]);
+    if (!matches || slot.size === 0) this.remove(slot);
+  }
+
+  close(): void {}
+
+  private open(number: number): HeapSlot<V> {
+    const slot = new HeapSlot<V>(number, this.width, this.changedSlots, this.expectedKeys);
+    this.expectedKeys = 0;
+    this.slots.set(number, slot);
+    this.order.push(number);
+    if (!this.first || number < this.first.number) this.first = slot;
+    return slot;
+  }
+
+  private remove(slot: HeapSlot<V>): void {
+    const { slots, order } = this;
+    slots.delete(slot.number);
+    this.changedSlots.delete(slot);
+    this.recent = undefined;
+    this.savedEntries -= slot.savedSize;
+    if (slot.savedSize > 0) this.droppedSlots.push(slot.number);
+    while (order.peek() !== undefined && !slots.has(order.peek() as number)) order.pop();
+    this.first = slots.get(order.peek() as number);
+  }
 }

@@ -10,13 +10,19 @@ const SEED = (Math.random() * 2 ** 32) | 0;
  * not touch the keys.
  */
 export class KeyIndex {
+  /** By number. A deleted key leaves `undefined`, until a later key takes its number. */
   readonly keys: Key[] = emptyArray();
+  private readonly free: number[] = [];
   /** Pairs of a hash and a number plus 1, found by linear probing. At most half of them are in use. */
   private table: Int32Array;
   private hash = 0;
 
   constructor(expectedKeys = 0) {
     this.table = new Int32Array(4 << Math.ceil(Math.log2(Math.max(2, expectedKeys))));
+  }
+
+  get size(): number {
+    return this.keys.length - this.free.length;
   }
 
   /** The number of `key`, or -1. */
@@ -31,10 +37,31 @@ export class KeyIndex {
     return -1;
   }
 
-  /** Adds the key that the last call of `find` did not find. */
-  add(key: Key): void {
-    if (this.keys.length * 4 >= this.table.length) this.grow();
-    place(this.table, this.hash, this.keys.push(key));
+  /** Adds the key that the last call of `find` did not find, and gives its number. */
+  add(key: Key): number {
+    const { keys, free } = this;
+    if (keys.length * 4 >= this.table.length) this.grow();
+    const number = free.length > 0 ? (free.pop() as number) : keys.length;
+    keys[number] = key;
+    place(this.table, this.hash, number + 1);
+    return number;
+  }
+
+  /** Deletes the key that the last call of `find` found under `number`. */
+  delete(number: number): void {
+    const { table } = this;
+    const mask = table.length - 2;
+    let gap = (this.hash << 1) & mask;
+    while (table[gap + 1] !== number + 1) gap = (gap + 2) & mask;
+    // A search stops at a gap, so each later pair that was pushed past this one moves back into it.
+    for (let at = (gap + 2) & mask; table[at + 1] !== 0; at = (at + 2) & mask) {
+      if (((at - (table[at] << 1)) & mask) < ((at - gap) & mask)) continue;
+      table.copyWithin(gap, at, at + 2);
+      gap = at;
+    }
+    table[gap + 1] = 0;
+    (this.keys as unknown[])[number] = undefined;
+    this.free.push(number);
   }
 
   private grow(): void {

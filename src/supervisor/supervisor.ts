@@ -79,6 +79,22 @@ export class Supervisor implements Child {
     await later?.then(() => this.add(child));
   }
 
+  /** Takes on children and starts them as it would after a restart, so one that fails to start is tried again. */
+  adopt(children: readonly Child[]): Promise<void> {
+    return this.inTurn(() => {
+      const token = {};
+      for (const child of children) this.children.set(child, token);
+      return this.startGroup(children, token);
+    });
+  }
+
+  /** Starts all its children in the same way, after a `halt`. */
+  resume(): Promise<void> {
+    this.running = true;
+    this.setup.budget.refill();
+    return this.adopt([...this.children.keys()]);
+  }
+
   remove(child: Child): Promise<void> {
     this.leaving.add(child);
     child.interrupt();

@@ -2,26 +2,28 @@ import { aDuration, type Duration, toMs } from '../core/duration.js';
 import { MillraceError } from '../core/errors.js';
 import { anInteger, anObjectOf, check, checkOptions, oneOf, rule } from '../core/options.js';
 import { type Time, toEpochMs } from '../core/time.js';
-import { type JobOptions, jobRules } from '../flow/job-options.js';
-import { launch } from '../flow/launch.js';
+import { type JobOptions, jobRules, threadRange } from '../flow/job-options.js';
+import { launch, toFolder } from '../flow/launch.js';
 import type { Pipeline, PipelineDefinition, WithParams } from '../flow/pipeline.js';
 import type { OutputRecords, ShapeOf } from '../flow/ports.js';
 import type { Graph } from '../plan/graph.js';
 import { workerBehaviors } from '../runtime/behaviors.js';
 import { actorId } from '../runtime/dataflow/topology.js';
+import { InputFeed } from '../runtime/feeds/input-feed.js';
 import { RunningJob } from '../runtime/job.js';
 import type { JobRun } from '../runtime/job-run.js';
 import { DEFAULT_TUNING, type Tuning } from '../runtime/pace.js';
 import { type Output, OutputPort } from '../runtime/ports/output-port.js';
 import { SeededScheduler } from '../scheduler/seeded-scheduler.js';
 import { SimulatedMachine } from '../scheduler/simulated-machine.js';
+import { SimulatedDisk } from './simulated-disk.js';
 
 /** The last argument of `simulate`. */
-export interface SimulationOptions extends Omit<JobOptions, 'module' | 'threads'> {
+export interface SimulationOptions extends Omit<JobOptions, 'module'> {
   /** Decides the order in which threads run and messages arrive, and the sizes of blocks. Default: 0. */
   readonly seed?: number;
   /** Simulated threads. Default: 2. */
-  readonly threads?: number;
+  readonly threads?: JobOptions['threads'];
   /** Where the virtual clock starts. Default: 0. */
   readonly now?: Time;
 }
@@ -53,7 +55,8 @@ export class SimulatedJob<P> extends RunningJob<ShapeOf<P>> {
 
   /** Makes an operator throw, a thread die, or the whole process die and start again from its last commit. */
   async crash(target: CrashTarget): Promise<void> {
-    const { state, system, started, ended } = this.#run;
+    const run = this.#run;
+    const { state, started } = run;
     const { vertices, workers } = state.topology;
     const rules = {
       operator: oneOf(...new Set(vertices.map(({ node }) => node.name))),
@@ -71,6 +74,14 @@ export class SimulatedJob<P> extends RunningJob<ShapeOf<P>> {
     };
     if (target !== 'process') check('crash', 'target', target, aTarget);
     await started;
+    // A rescale is let finish, so that it is clear which threads and actors are meant.
+    await run.inTurn(() => this.#strike(target));
+  }
+
+  async #strike(target: CrashTarget): Promise<void> {
+    const run = this.#run;
+    const { state, deployment } = run;
+    const { vertices } = state.topology;
     if (state.hasEnded) return;
     const restarted = state.generationStart.wait();
 
@@ -84,23 +95,35 @@ export class SimulatedJob<P> extends RunningJob<ShapeOf<P>> {
       const error = new MillraceError('OPERATOR_FAILED', `operator "${operator}" crashed in the simulation`, {
         operator,
       });
-      await system.crash(actorId(vertex, this.#scheduler.pick(vertex.threads)), error);
+      await deployment.system.crash(actorId(vertex, this.#scheduler.pick(vertex.threads)), error);
     }
-    await Promise.race([restarted, ended]);
+    await run.whileRunning(restarted);
+    if (state.hasEnded) await run.ended;
   }
 
   /** A new process is no restart by the supervisor, so neither `onError` nor the budget has a say. */
   async #restartProcess(): Promise<void> {
-    const { state, tree } = this.#run;
+    const run = this.#run;
+    const { state } = run;
+    const { tree } = run.deployment;
+    const disk = run.setup.disk as SimulatedDisk | undefined;
     const error = new MillraceError('THREAD_DIED', 'the process died in the simulation');
-    await tree.suspend();
+    const suspending = tree.suspend();
+    disk?.cutPower(error);
+    await suspending;
     await tree.halt();
+    await state.settle();
+    disk?.powerOn();
     if (state.hasEnded) return;
     for (const input of state.inputs) input.loseUncommitted(error);
     for (const thread of state.topology.workers) this.#machine.kill(thread);
     state.noteRestart(error, 0);
-    // This fails only if another crash strikes meanwhile, and then the supervisor takes over.
-    await tree.start().catch(() => {});
+    if (disk) {
+      for (const { feed, isStopped } of state.sources)
+        if (feed instanceof InputFeed && !isStopped) feed.supply.reopen();
+      await state.restore().catch((failure) => run.fail(failure));
+    } else for (const { port } of state.ports) await port.dropSink?.();
+    await tree.resume();
   }
 
   /** Runs all that can happen without moving the clock, and takes what the output has by then. */
@@ -139,6 +162,13 @@ function seededTuning(scheduler: SeededScheduler): Tuning {
     maxBlockRecords: () => scheduler.pick(blockSizes),
     maxEpochBlocks: () => epochBlocks,
     batchRecords: scheduler.pick([2, 16, 4096]),
+    outputLogBytes: scheduler.pick([1, 2000, DEFAULT_TUNING.outputLogBytes]),
+    compaction: scheduler.pick([
+      { slackBytes: 0, pageEntries: 1 },
+      { slackBytes: 2000, pageEntries: 4 },
+      DEFAULT_TUNING.compaction,
+    ]),
+    cacheEntries: scheduler.pick([1, 8, DEFAULT_TUNING.cacheEntries]),
   };
 }
 
@@ -168,11 +198,13 @@ export function simulate<Params, P>(
     seed: rule('a whole number', Number.isInteger),
     now: rule('epoch milliseconds, a Date or an ISO 8601 string', (value) => !Number.isNaN(toEpochMs(value))),
   });
-  const { seed = 0, threads = 2, now = 0 } = options;
-  const built = (pipeline as unknown as PipelineDefinition).prepare(params, threads);
+  const { seed = 0, now = 0, stateDir } = options;
+  const threads = threadRange('simulate', options.threads ?? 2);
+  const built = (pipeline as unknown as PipelineDefinition).prepare(params, threads.min);
   const scheduler = new SeededScheduler(seed, toEpochMs(now));
   const machine = new SimulatedMachine(scheduler, workerBehaviors);
-  const setting = { where: 'simulate', threads, machine, tuning: seededTuning(scheduler) };
+  const disk = stateDir === undefined ? undefined : new SimulatedDisk(toFolder(stateDir), scheduler);
+  const setting = { where: 'simulate', threads, machine, disk, tuning: seededTuning(scheduler) };
   const run = launch(built, { name: `simulation-${seed}`, ...options }, setting);
   return new SimulatedJob(run, built.graph, scheduler, machine);
 }

@@ -15,11 +15,6 @@ export const SAVED_COUNTERS = 4;
 /** Each actor's counters fill one cache line, so that threads don't slow each other by writing them. */
 const SLOTS = 8;
 
-/** Statistics live in shared memory, where `stats()` can read them even from a thread that is stuck. */
-export function allocateCounters({ vertices, workers }: Topology): SharedArrayBuffer {
-  return new SharedArrayBuffer(vertices.length * workers.length * SLOTS * Float64Array.BYTES_PER_ELEMENT);
-}
-
 export function countersOf(
   all: SharedArrayBuffer,
   { workers }: Topology,
@@ -28,4 +23,62 @@ export function countersOf(
 ): Float64Array {
   const actor = vertex.id * workers.length + vertex.threads.indexOf(thread);
   return new Float64Array(all, actor * SLOTS * Float64Array.BYTES_PER_ELEMENT, SLOTS);
+}
+
+/** A node's saved counts, from those of each actor of each of its stages. */
+export function nodeCounts(stages: readonly (readonly (readonly number[])[])[]): number[] {
+  const sum = (actors: readonly (readonly number[])[], counter: number): number =>
+    actors.reduce((total, counts) => total + counts[counter], 0);
+  const all = stages.flat();
+  return [
+    sum(stages[0], Counter.recordsIn),
+    sum(stages[stages.length - 1], Counter.recordsOut),
+    sum(all, Counter.late),
+    sum(all, Counter.skipped),
+  ];
+}
+
+/** Statistics live in shared memory, where `stats()` can read them even from a thread that is stuck. */
+export class Counters {
+  readonly buffer: SharedArrayBuffer;
+
+  /** Busy time goes on from `earlier`, the counters of the same job on other threads. */
+  constructor(
+    private readonly topology: Topology,
+    earlier?: Counters,
+  ) {
+    const { vertices, workers } = topology;
+    this.buffer = new SharedArrayBuffer(
+      vertices.length * workers.length * SLOTS * Float64Array.BYTES_PER_ELEMENT,
+    );
+    for (const vertex of earlier?.topology.vertices ?? []) {
+      this.actorsOf(vertices[vertex.id])[0][Counter.busyMs] = earlier?.total([vertex], 'busyMs') ?? 0;
+    }
+  }
+
+  total(vertices: readonly Vertex[], name: keyof typeof Counter): number {
+    const actors = vertices.flatMap((vertex) => this.actorsOf(vertex));
+    return actors.reduce((total, counters) => total + counters[Counter[name]], 0);
+  }
+
+  /** An operator that is in the middle of a batch on some thread. */
+  runningVertex(): Vertex | undefined {
+    return this.topology.vertices.find((vertex) => this.total([vertex], 'isRunning') > 0);
+  }
+
+  /** Goes back to the counts of a commit, by node. A node's first actor carries those of all. */
+  reset(counts: readonly (readonly number[] | undefined)[]): void {
+    for (const vertex of this.topology.vertices) {
+      const actors = this.actorsOf(vertex);
+      for (const counters of actors) counters.fill(0, 0, SAVED_COUNTERS).fill(0, Counter.mailbox);
+      const stages = this.topology.stagesOf(vertex.node);
+      const saved = counts[vertex.node.id] ?? [0, 0, 0, 0];
+      if (vertex === stages[0]) actors[0].set(saved);
+      actors[0][Counter.recordsOut] = vertex === stages.at(-1) ? saved[Counter.recordsOut] : 0;
+    }
+  }
+
+  private actorsOf(vertex: Vertex): Float64Array[] {
+    return vertex.threads.map((thread) => countersOf(this.buffer, this.topology, vertex, thread));
+  }
 }

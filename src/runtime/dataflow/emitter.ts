@@ -161,10 +161,12 @@ export class Emitter implements Output<unknown> {
       pieces.length === 1 ? columnOf(pieces[0]) : ([] as T[]).concat(...pieces.map(columnOf));
     const { fields } = pieces[0];
     return {
-      records: Records.ofColumns(
-        fields,
-        fields.map((_, i) => join((piece) => piece.columns[i])),
-      ),
+      records: pieces.every((piece) => piece.fields === fields)
+        ? Records.ofColumns(
+            fields,
+            fields.map((_, i) => join((piece) => piece.columns[i])),
+          )
+        : Records.of(join((piece) => Records.ofColumns(piece.fields, piece.columns).items)),
       index,
       details: [
         repeated(count, RESULTS + this.vertex.id),

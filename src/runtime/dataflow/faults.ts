@@ -1,6 +1,7 @@
 import { MillraceError, messageOf, type SourcePosition, show } from '../../core/errors.js';
 import type { Key } from '../../core/keys.js';
 import { portable, toParcel } from '../../core/parcel.js';
+import { isStorageError } from '../../core/storage-error.js';
 import { Records } from '../../mailbox/records.js';
 import { BARRIER, type Block, NO_ROWS, type Place, RESULTS, type Rows } from './batch.js';
 import { Counter } from './counters.js';
@@ -51,6 +52,10 @@ export class Faults {
   /** True if the record is skipped. If not, the actor has failed. */
   skip(record: unknown, thrown: unknown, block: Block, at: Key[], maySkip = true): boolean {
     if (this.failure) return false;
+    if (isStorageError(thrown)) {
+      this.failure = { error: thrown, position: at, place: undefined }; // The record is not to blame.
+      return false;
+    }
     const { node, onError } = this.vertex;
     const position = this.sourcePosition(block, at);
     const isUnreadable =

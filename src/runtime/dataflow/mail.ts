@@ -20,7 +20,9 @@ import type { SourcePosition } from '../../core/errors.js';
 import type { Parcel } from '../../core/parcel.js';
 import { CALLING_THREAD } from '../../core/platform.js';
 import type { Column } from '../../mailbox/columns.js';
-import type { Saved } from '../../state/commit-store.js';
+import type { Writer } from '../../state/commits/state-logs.js';
+import type { Chunk } from '../../state/journal.js';
+import type { SavedStore } from './actor-stores.js';
 import type { Block, Frontier, Marks, Place, Rows } from './batch.js';
 import type { EncodedRows } from './rows.js';
 
@@ -73,10 +75,22 @@ export interface CreditMail {
 
 export type StageMail = BatchMail | CreditMail | { readonly kind: 'crash' | 'mute' };
 
+/** Part of what changed in an actor's keyed state. All parts come before its `SavedMail`. */
+export interface ChunkMail {
+  readonly kind: 'chunk';
+  readonly vertex: number;
+  readonly writer: Writer;
+  readonly chunk: Chunk;
+}
+
+/** An actor has ended the epoch. */
 export interface SavedMail {
   readonly kind: 'saved';
   readonly actor: string;
-  readonly saved: Saved;
+  /** Absent if it is mute, and so leaves its keyed state as it is. */
+  readonly stores: readonly SavedStore[] | undefined;
+  readonly unkeyed: unknown;
+  readonly counts: readonly number[];
   readonly deadLetters: Parcel<PlacedLetter[]> | undefined;
   /** The clock time at which this actor has something to emit, or `Infinity`. */
   readonly wakeAt: number;
@@ -97,6 +111,7 @@ export type Offer =
   | { readonly kind: 'failure'; readonly partition: number; readonly error: unknown };
 
 export type SequencerMail =
+  | ChunkMail
   | SavedMail
   /** From a reader. A failure's error is in a parcel. */
   | { readonly kind: 'offer'; readonly source: number; readonly reader: Address; readonly offer: Offer }

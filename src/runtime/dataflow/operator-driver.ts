@@ -14,6 +14,8 @@ const RETRACTABLE_RESULTS = 4096;
 
 /** Walks an operator through a batch, as operator.ts promises, and yields the batches that come out. */
 export class OperatorDriver {
+  /** What `collect` gave for the last batch. */
+  collecting: void | Promise<void> = undefined;
   private readonly out: Emitter;
   private isInBlock = false;
   /** The next row and the next watermark of the batch in hand. */
@@ -45,7 +47,7 @@ export class OperatorDriver {
       out.after = -1;
       operator.onBlockStart?.(out);
     }
-    if (rows.records.length > 0) operator.collect?.(rows.records);
+    this.collecting = rows.records.length > 0 ? operator.collect?.(rows.records) : undefined;
 
     // They leave with the first batch, which may be early. The receiver holds them until their turn.
     if (passesMarks) out.passOn(marks);

@@ -1,13 +1,11 @@
 /** The one actor that hosts every operator. */
 import type { Behavior, Letter } from '../../actors/behavior.js';
 import type { ActorContext } from '../../actors/context.js';
-import { MillraceError, messageOf } from '../../core/errors.js';
+import { MillraceError } from '../../core/errors.js';
 import { toParcel } from '../../core/parcel.js';
 import { Wakeup } from '../../core/promises.js';
 import type { Operator, OperatorContext } from '../../operators/operator.js';
-import type { Restored } from '../../state/commit-store.js';
-import { HeapStore } from '../../state/heap-store.js';
-import type { StateDelta } from '../../state/keyed-store.js';
+import { ActorStores, type SavedStore, type StoresArgument } from './actor-stores.js';
 import { BARRIER, type Batch, type Block, NO_MARKS, NO_ROWS } from './batch.js';
 import { Counter, countersOf, SAVED_COUNTERS } from './counters.js';
 import { Faults } from './faults.js';
@@ -22,10 +20,12 @@ import { unpack } from './unpack.js';
 export interface StageArgument {
   readonly generation: number;
   readonly vertex: number;
-  readonly restored: Restored;
+  /** Only a stage that needs all records of its keys has keyed state. */
+  readonly stores: StoresArgument | undefined;
+  readonly unkeyed: unknown;
+  readonly viewsAreEmpty: boolean;
   readonly counters: SharedArrayBuffer;
-  /** The partitions that feed it, numbered across all sources. */
-  readonly partitions: readonly number[];
+  readonly partitions: OperatorContext['partitions'];
   readonly batchRecords: number;
   /** For a port, whose actor is on the calling thread. */
   readonly port?: Operator<unknown, unknown>;
@@ -48,7 +48,7 @@ class StageActor {
   private readonly operator: Operator<unknown, unknown>;
   private readonly driver: OperatorDriver;
   private readonly news = new Wakeup();
-  private store: HeapStore<unknown> | undefined;
+  private isRestored = false;
   private block!: Block;
   private failure: { readonly error: unknown } | undefined;
   /** Set once nobody wants its records. From then on it only passes on how far it has got. */
@@ -58,13 +58,12 @@ class StageActor {
     private readonly topology: Topology,
     private readonly argument: StageArgument,
     private readonly context: ActorContext,
+    readonly stores: ActorStores | undefined,
   ) {
     const { thread } = context.host;
     this.vertex = topology.vertices[argument.vertex];
     this.post = postFrom(context, argument.generation);
     this.counters = countersOf(argument.counters, topology, this.vertex, thread);
-    this.counters.fill(0, 0, SAVED_COUNTERS).set(argument.restored.counts);
-    this.counters.fill(0, Counter.mailbox);
     this.faults = new Faults(topology, this.vertex, this.counters);
     this.inbox = new Inbox(topology, this.vertex, thread, this.post);
     this.outbox = new Outbox(this.vertex, thread, this.post, (rows, error) =>
@@ -143,6 +142,9 @@ class StageActor {
       hasSentEnd = batch.frontier.length === 0;
     };
     try {
+      // Not in `init`, because actors start one after another, and all threads should restore at once.
+      if (!this.isRestored && this.stores) yield* this.inTurns(this.stores.restore());
+      this.isRestored = true;
       if (!this.isMute) yield* this.work(delivery, send);
     } catch (error) {
       yield* this.holdFailure(error, send);
@@ -187,6 +189,33 @@ class StageActor {
       if (this.isMute) return;
     }
     if (this.faults.failure) throw this.faults.failure.error;
+    this.stores?.release();
+    const { collecting } = this.driver;
+    if (collecting) yield* this.until((done) => void collecting.then(done));
+  }
+
+  /** Waits in a way that a stop can cut short. */
+  private *until(start: (done: () => void) => void): Steps {
+    let isDone = false;
+    start(() => {
+      isDone = true;
+      this.news.notify();
+    });
+    while (!isDone) yield this.news.wait();
+  }
+
+  /** Runs long work, and lets the thread's other actors have their turns between its steps. */
+  private *inTurns<T>(work: Generator<void, T>): Generator<PromiseLike<unknown> | undefined, T> {
+    const { executor } = this.context.host;
+    try {
+      for (let steps = 0; ; steps++) {
+        const next = work.next();
+        if (next.done) return next.value;
+        if (steps > 0 && executor.turnIsOver()) yield* this.until((done) => executor.schedule(done));
+      }
+    } finally {
+      work.return(undefined as T);
+    }
   }
 
   /** Passes on what came before the failure, and waits to be crashed or muted. held-failures.ts says why. */
@@ -214,9 +243,12 @@ class StageActor {
 
   private *save(): Steps {
     const { operator, vertex } = this;
-    let delta: StateDelta | undefined;
+    const saving = this.stores?.save((writer, chunk) =>
+      this.post(SEQUENCER, { kind: 'chunk', vertex: vertex.id, writer, chunk }),
+    );
+    let stores: SavedStore[] | undefined;
     try {
-      if (!this.isMute) delta = this.saveStore();
+      if (!this.isMute) stores = saving ? yield* this.inTurns(saving) : [];
     } catch (error) {
       yield* this.holdFailure(error);
     }
@@ -224,39 +256,24 @@ class StageActor {
     this.post(SEQUENCER, {
       kind: 'saved',
       actor: this.context.self.id,
-      saved: {
-        delta,
-        unkeyed: operator.save?.(),
-        counts: Array.from(this.counters.subarray(0, SAVED_COUNTERS)),
-      },
+      stores,
+      unkeyed: operator.save?.(),
+      counts: Array.from(this.counters.subarray(0, SAVED_COUNTERS)),
       deadLetters: letters.length > 0 ? toParcel(letters) : undefined,
       wakeAt: vertex.followsClock && !this.isMute ? (operator.dueAt?.() ?? Infinity) : Infinity,
     });
   }
 
-  private saveStore(): StateDelta | undefined {
-    try {
-      return this.store?.save();
-    } catch (cause) {
-      const operator = this.vertex.node.name;
-      const message = `the state of operator "${operator}" can't be saved: ${messageOf(cause)}`;
-      throw new MillraceError('NOT_CLONEABLE', message, { operator, cause });
-    }
-  }
-
   private operatorContext(): OperatorContext {
     const { vertex, argument } = this;
-    const { restored, partitions } = argument;
+    const { unkeyed, viewsAreEmpty, partitions } = argument;
     const { host } = this.context;
     let hasWarned = false;
-    const firstStage = this.topology.vertices.find(({ node }) => node === vertex.node) as Vertex;
+    const firstStage = this.topology.stagesOf(vertex.node)[0];
     return {
-      store: <V>(width: number) => {
-        const store = new HeapStore<V>(restored.log, width);
-        this.store = store;
-        return store;
-      },
-      restored: restored.unkeyed,
+      store: (width, name = 'state') => (this.stores as ActorStores).open(width, name),
+      restored: unkeyed,
+      viewsAreEmpty,
       skips: vertex.onError === 'skip',
       seesWholeBlocks: firstStage.isSpread,
       inputCount: vertex.inputs.length,
@@ -273,9 +290,15 @@ class StageActor {
 }
 
 export const stageBehavior: Behavior<StageActor> = {
-  init: async (argument: StageArgument, context) =>
-    new StageActor(await topologyFor(context), argument, context),
+  async init(argument: StageArgument, context) {
+    const topology = await topologyFor(context);
+    const { name } = topology.vertices[argument.vertex].node;
+    const stores =
+      argument.stores && (await context.host.executor.track(ActorStores.create(name, argument.stores)));
+    return new StageActor(topology, argument, context, stores);
+  },
   on: { batch: (actor, delivery: Delivery) => actor.handle(delivery) },
   control: (actor, mail: Stamped<StageMail>, from) => actor.control(mail, from),
   next: (actor) => actor.next(),
+  stop: (actor) => actor.stores?.close(),
 };

@@ -1,7 +1,7 @@
 /** Lays a graph out on threads. Every thread works this out for itself, and gets the same answer. */
 import { CALLING_THREAD } from '../../core/platform.js';
 import type { Stage } from '../../operators/operator.js';
-import type { Graph, GraphNode } from '../../plan/graph.js';
+import { endsInPort, type Graph, type GraphNode } from '../../plan/graph.js';
 import type { ErrorPolicy } from '../../plan/plan.js';
 import { BARRIER, type Block } from './batch.js';
 
@@ -52,7 +52,7 @@ const PORT: Stage = {
 };
 
 export function isPort(vertex: Vertex): boolean {
-  return vertex.node.stages.length === 0;
+  return vertex.stage === PORT;
 }
 
 export function actorId(vertex: Vertex, thread: number): string {
@@ -71,9 +71,15 @@ export class Topology {
   readonly sources: Vertex[] = [];
   readonly workers: readonly number[];
   actorCount = 0;
+  private readonly stages: Vertex[][] = [];
   private readonly holderCache = new Map<number, readonly number[]>();
 
-  constructor(graph: Graph, threads: number, onError: ErrorPolicy) {
+  constructor(
+    graph: Graph,
+    /** Worker threads. */
+    readonly threads: number,
+    onError: ErrorPolicy,
+  ) {
     this.workers = threads === 0 ? [CALLING_THREAD] : Array.from({ length: threads }, (_, i) => i + 1);
     // The dead letters of what reads the dead letters would make a cycle, so those are only counted.
     const later = new Set<number>();
@@ -86,11 +92,16 @@ export class Topology {
       if (node.kind === 'deadLetters') {
         from = this.vertices.filter((each) => each.node.origin || (each.onError === 'skip' && !isPort(each)));
       }
-      for (const stage of node.stages.length > 0 ? node.stages : [PORT]) {
+      for (const stage of endsInPort(node) ? [...node.stages, PORT] : node.stages) {
         from = [this.add(node, stage, from, node.options.onError ?? onError)];
       }
       lastOf.set(node.id, from[0]);
     }
+  }
+
+  /** The vertices of one node, in order. */
+  stagesOf(node: GraphNode): readonly Vertex[] {
+    return this.stages[node.id];
   }
 
   /** The threads on which `vertex` passes on a part of `block`, even if an empty one. */
@@ -144,6 +155,7 @@ export class Topology {
       sender.outputs.push(edge);
     }
     this.vertices.push(vertex);
+    this.stages[node.id] = [...(this.stages[node.id] ?? []), vertex];
     this.actorCount += threads.length;
     if (isSource) this.sources.push(vertex);
     return vertex;

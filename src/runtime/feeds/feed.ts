@@ -1,5 +1,5 @@
 import { MillraceError, messageOf } from '../../core/errors.js';
-import type { Progress } from '../../state/commit-store.js';
+import type { Progress } from '../../state/commits/commit.js';
 import type { Offer } from '../dataflow/mail.js';
 
 /** A source as the sequencer sees it, on the calling thread. */

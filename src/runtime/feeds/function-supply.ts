@@ -2,7 +2,7 @@ import { MillraceError, show } from '../../core/errors.js';
 import { Fifo } from '../../core/fifo.js';
 import type { Executor } from '../../core/platform.js';
 import { isPromise, Wakeup } from '../../core/promises.js';
-import type { OpenContext } from '../../plan/graph.js';
+import type { Origin } from '../../plan/graph.js';
 import { failedBy } from './feed.js';
 import { isIterable } from './iterable.js';
 import { Refill } from './refill.js';
@@ -19,16 +19,20 @@ export class FunctionSupply implements Supply {
   private readonly room = new Wakeup();
   private readonly refill: Refill;
   private wanted = 1;
+  private toSkip: number;
   private reading: Promise<void> | undefined;
   private iterable: unknown;
 
   constructor(
     private readonly name: string,
-    private readonly open: (context: OpenContext) => unknown,
+    private readonly origin: Origin & { type: 'function' },
+    /** How many of its records earlier runs have committed. */
+    private readonly offset: number,
     executor: Executor,
     private readonly wake: () => void,
   ) {
     this.refill = new Refill(executor, wake);
+    this.toSkip = origin.resume === 'own' ? 0 : offset;
   }
 
   get buffered(): number {
@@ -66,7 +70,7 @@ export class FunctionSupply implements Supply {
 
   private async read(): Promise<void> {
     try {
-      const opened = this.open({ offset: 0, signal: this.abort.signal });
+      const opened = this.origin.open({ offset: this.offset, signal: this.abort.signal });
       const iterable = isPromise(opened) ? await opened : opened;
       this.iterable = iterable;
       if (this.ending) this.destroyStream();
@@ -82,7 +86,7 @@ export class FunctionSupply implements Supply {
           if (this.ending) break;
         }
       }
-      this.ending ??= 'exhausted';
+      this.ending ??= this.toSkip > 0 ? { error: this.shrank() } : 'exhausted';
     } catch (cause) {
       // Even an error of ours is wrapped: it is another job's, whose output this function reads.
       this.ending ??= { error: failedBy(this.name, cause) };
@@ -93,9 +97,19 @@ export class FunctionSupply implements Supply {
   /** Tells whether the buffer is full now. */
   private accept(record: unknown): boolean {
     if (this.ending) return false;
+    if (this.toSkip > 0) {
+      this.toSkip--;
+      return false;
+    }
     this.buffer.push(record);
     if (this.buffer.length === 1) this.wake();
     return this.buffer.length >= this.wanted;
+  }
+
+  private shrank(): MillraceError {
+    const { name: operator, offset, toSkip } = this;
+    const message = `source "${operator}" ended after ${offset - toSkip} records, but ${offset} of its records are committed in the stateDir`;
+    return new MillraceError('SOURCE_CHANGED', message, { operator });
   }
 
   private notIterable(value: unknown): MillraceError {

@@ -2,7 +2,7 @@ import { Writable } from 'node:stream';
 import { Fifo } from '../../core/fifo.js';
 import { aSignal, check, checkOptions, oneOf, rule } from '../../core/options.js';
 import { type Deferred, deferred } from '../../core/promises.js';
-import type { Progress } from '../../state/commit-store.js';
+import type { Progress } from '../../state/commits/commit.js';
 import { type InputSetup, InputSupply } from './input-supply.js';
 import { isIterable } from './iterable.js';
 import { ReplayFeed } from './replay-feed.js';
@@ -67,7 +67,7 @@ export class InputFeed extends ReplayFeed<InputSupply> {
   };
 
   constructor(private readonly setup: InputSetup) {
-    super(setup.name, new InputSupply(setup), setup.crossesThreads);
+    super(setup.name, new InputSupply(setup), () => setup.crossesThreads());
   }
 
   /** The records that a `flush()` is waiting for: they run through even while an output is full. */
@@ -108,7 +108,17 @@ export class InputFeed extends ReplayFeed<InputSupply> {
     for (const { done } of this.waiters.drain()) done.reject(error);
     this.supply.refuseWaiting(error);
     this.supply.queue.takeMany(Infinity);
-    this.truncate(Math.min(this.committed, this.pulled));
+    super.startAt(Math.min(this.committed, this.pulled));
+    this.flushTarget = 0;
+  }
+
+  /** Under the simulator, sends can come before the `stateDir` has been read. They count from there on. */
+  override startAt(offset: number): void {
+    const shift = offset - this.pulled;
+    super.startAt(offset);
+    this.committed = offset;
+    this.flushTarget += shift;
+    for (const { count, done } of this.waiters.drain()) this.waiters.push({ count: count + shift, done });
   }
 
   private sendWith(record: unknown, options: SendOptions): Promise<void> {

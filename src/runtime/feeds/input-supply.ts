@@ -10,7 +10,7 @@ import type { Supply } from './replay-feed.js';
 export interface InputSetup {
   readonly name: string;
   readonly limits: Limits;
-  readonly crossesThreads: boolean;
+  crossesThreads(): boolean;
   readonly executor: Executor;
   wake(): void;
   warn(warning: MillraceError): void;
@@ -56,7 +56,7 @@ export class InputSupply implements Supply {
   /** False only if the queue is full. */
   tryPush(record: unknown): boolean {
     if (this.ending) throw this.refusal;
-    if (this.setup.crossesThreads) this.checkCrossing(record);
+    if (this.setup.crossesThreads()) this.checkCrossing(record);
     if (!this.queue.tryPush(record)) return false;
     if (this.queue.length === 1) this.setup.wake();
     return true;
@@ -108,6 +108,11 @@ export class InputSupply implements Supply {
     if (!this.ending || this.senders.size > 0) this.ending = 'cut';
     this.end();
     this.refuseWaiting(this.refusal);
+  }
+
+  /** In a new process an input is open, whatever it was in the last. */
+  reopen(): void {
+    this.ending = this.refusal = undefined;
   }
 
   refuseWaiting(error: unknown): void {

@@ -1,16 +1,23 @@
+import type { Address } from '../../actors/behavior.js';
 import { MillraceError, show } from '../../core/errors.js';
 import type { Executor } from '../../core/platform.js';
-import type { Progress } from '../../state/commit-store.js';
+import type { SourceDefinition } from '../../core/source.js';
+import type { Progress, SavedPartition } from '../../state/commits/commit.js';
 import type { Vertex } from '../dataflow/topology.js';
+import { findPartitions, partitionIds } from '../restore/find-partitions.js';
 import { type Feed, sourceFailure } from './feed.js';
 import { FunctionSupply } from './function-supply.js';
 import { InputFeed } from './input-feed.js';
 import { ReaderFeed } from './reader-feed.js';
 import { ReplayFeed } from './replay-feed.js';
 
+/** For each source, for each partition. */
+export type JobProgress = readonly (readonly Progress[])[];
+
 export interface SourceSetup {
-  readonly crossesThreads: boolean;
   readonly executor: Executor;
+  readonly isDurable: boolean;
+  crossesThreads(): boolean;
   wake(): void;
   warn(warning: MillraceError): void;
 }
@@ -19,67 +26,120 @@ const UNREAD: Progress = { offset: 0, position: undefined, bytes: 0, ended: fals
 
 /** One source of a job, on the calling thread. It lasts as long as the job. */
 export class JobSource {
-  readonly feed: Feed;
+  feed: Feed;
   /** An input or a function has one partition. A `source()` names its own in `open`. */
   partitions: readonly unknown[] = [null];
-  /** The number of its first partition, among those of all sources. */
-  firstPartition = 0;
+  /** The number of each partition, among those of all sources. */
+  numbers: readonly number[] = [];
   bytesTotal: number | undefined;
   /** How far each partition has been let into the job, committed or not. */
   progress: Progress[] = [UNREAD];
+  committed: readonly Progress[] = [UNREAD];
+  /** True once it is to take in nothing more in this run, although it has not ended. */
+  isStopped = false;
+  private ids: readonly string[] = [''];
+  /** What an earlier run left of each partition. */
+  private found: readonly (SavedPartition | undefined)[] = [];
 
   constructor(
-    readonly vertex: Vertex,
+    public vertex: Vertex,
     private readonly setup: SourceSetup,
   ) {
     const { name, origin } = vertex.node;
-    const { crossesThreads, executor, wake, warn } = setup;
-    if (origin?.type === 'input') {
-      this.feed = new InputFeed({ name, limits: origin.limits, crossesThreads, executor, wake, warn });
-    } else if (origin?.type === 'function') {
-      this.feed = new ReplayFeed(name, new FunctionSupply(name, origin.open, executor, wake), crossesThreads);
-    } else this.feed = new ReaderFeed(origin?.definition.bounded ?? false);
+    this.feed =
+      origin?.type === 'input'
+        ? new InputFeed({ ...setup, name, limits: origin.limits })
+        : new ReaderFeed(false);
   }
 
   get hasEnded(): boolean {
     return this.progress.every((partition) => partition.ended);
   }
 
-  /** Lists the partitions, and shares them among readers. */
-  async open(): Promise<void> {
+  /** Lists the partitions, and finds where each goes on. One that had ended is asked again: it may have grown. */
+  async open(saved: readonly SavedPartition[], newNumber: () => number): Promise<void> {
     const { name, origin } = this.vertex.node;
-    if (origin?.type !== 'source' || !(this.feed instanceof ReaderFeed)) return;
-    const { definition } = origin;
-    try {
-      const list = async (): Promise<readonly unknown[]> =>
-        typeof definition.partitions === 'function' ? definition.partitions() : definition.partitions;
-      const partitions = await this.setup.executor.track(list());
-      if (!Array.isArray(partitions)) {
-        throw new MillraceError(
-          'BAD_SOURCE',
-          `source "${name}": partitions must give an array, got ${show(partitions)}`,
-        );
+    const { crossesThreads, executor, wake } = this.setup;
+    if (origin?.type === 'source') {
+      await executor.track(this.list(origin.definition, saved)).catch((cause) => {
+        throw sourceFailure(name, cause);
+      });
+      this.feed = new ReaderFeed(origin.definition.bounded ?? false);
+    } else {
+      const offset = saved[0]?.offset ?? 0;
+      this.found = [saved[0]];
+      if (origin?.type === 'function') {
+        void this.feed.close();
+        const supply = new FunctionSupply(name, origin, offset, executor, wake);
+        this.feed = new ReplayFeed(name, supply, crossesThreads);
       }
-      this.partitions = partitions;
-      const total = partitions.reduce(
-        (sum: number, partition) => sum + (definition.size?.(partition) ?? Number.NaN),
-        0,
-      );
-      this.bytesTotal = Number.isNaN(total) ? undefined : total;
-    } catch (cause) {
-      throw sourceFailure(name, cause);
+      (this.feed as ReplayFeed).startAt(offset);
     }
-    this.rewind(undefined);
-    const count = Math.min(this.partitions.length, definition.sequential ? 1 : this.vertex.threads.length);
-    const { threads, id } = this.vertex;
-    this.feed.readers = Array.from({ length: count }, (_, i) => ({
+    if (this.isStopped) void this.feed.close();
+    this.numbers = this.found.map((partition) => partition?.number ?? newNumber());
+    this.committed = this.found.map((partition) => {
+      const { offset, position, bytes } = partition ?? UNREAD;
+      return { offset, position, bytes, ended: false };
+    });
+    this.rewind(this.vertex);
+  }
+
+  /** Goes back to the last commit, and shares its partitions among readers on the threads of `vertex`. */
+  rewind(vertex: Vertex): void {
+    this.vertex = vertex;
+    this.progress = this.committed.slice();
+    if (this.feed instanceof ReaderFeed) this.feed.readers = this.readersOn(vertex);
+  }
+
+  readersOn({ threads, id, node: { origin } }: Vertex): Address[] {
+    if (origin?.type !== 'source') return [];
+    const length = Math.min(this.partitions.length, origin.definition.sequential ? 1 : threads.length);
+    return Array.from({ length }, (_, i) => ({
       id: `${id}.reader.${i}`,
       thread: threads[(id + i) % threads.length],
     }));
   }
 
-  /** Goes back to a commit, or to the start. */
-  rewind(committed: readonly Progress[] | undefined): void {
-    this.progress = committed?.slice() ?? this.partitions.map(() => UNREAD);
+  save(progress: readonly Progress[]): SavedPartition[] {
+    return progress.map((each, i) => {
+      // It is still at its end until it has given more.
+      const ended = each.ended || (this.found[i]?.ended === true && this.found[i].offset === each.offset);
+      return { ...each, ended, id: this.ids[i], number: this.numbers[i] };
+    });
+  }
+
+  commit(progress: readonly Progress[]): void {
+    this.committed = progress;
+    this.feed.commit(progress);
+    if (progress.every(({ ended }) => ended)) void this.feed.close();
+  }
+
+  /** It still gives what it has accepted. Resolves when what it held open is closed. */
+  stop(): Promise<void> {
+    this.isStopped = true;
+    return this.feed.close();
+  }
+
+  private async list(
+    definition: SourceDefinition<unknown, unknown, unknown, unknown>,
+    saved: readonly SavedPartition[],
+  ): Promise<void> {
+    const { name } = this.vertex.node;
+    const partitions =
+      typeof definition.partitions === 'function' ? await definition.partitions() : definition.partitions;
+    if (!Array.isArray(partitions)) {
+      throw new MillraceError(
+        'BAD_SOURCE',
+        `source "${name}": partitions must give an array, got ${show(partitions)}`,
+      );
+    }
+    this.partitions = partitions;
+    const total = partitions.reduce(
+      (sum: number, partition) => sum + (definition.size?.(partition) ?? Number.NaN),
+      0,
+    );
+    this.bytesTotal = Number.isNaN(total) ? undefined : total;
+    this.ids = this.setup.isDurable ? partitionIds(partitions) : partitions.map(() => '');
+    this.found = await findPartitions(name, definition, partitions, this.ids, saved);
   }
 }

@@ -3,12 +3,12 @@ import type { Behavior } from '../../actors/behavior.js';
 import type { ActorContext } from '../../actors/context.js';
 import { copy } from '../../core/copy.js';
 import { MillraceError, show } from '../../core/errors.js';
-import { fromParcel, type Parcel, portable, toParcel } from '../../core/parcel.js';
+import { fromParcel, portable, toParcel } from '../../core/parcel.js';
 import { CALLING_THREAD, settlesWithin } from '../../core/platform.js';
 import { Wakeup } from '../../core/promises.js';
 import type { SourceBlock, SourceDefinition } from '../../core/source.js';
 import { encode } from '../../mailbox/columns.js';
-import type { Progress } from '../../state/commit-store.js';
+import type { Progress } from '../../state/commits/commit.js';
 import type { Place } from '../dataflow/batch.js';
 import { crossingError } from '../dataflow/faults.js';
 import {
@@ -87,7 +87,7 @@ class Reader {
     let { offset } = progress;
     const blockSize = (): number => sizeUpTo(failedAt, { source, partition: index, offset }, this.size);
     const blocks = this.definition.read(partition, {
-      position: progress.position === undefined ? undefined : copy(fromParcel(progress.position as Parcel)),
+      position: progress.position && copy(fromParcel(progress.position)),
       signal: this.context.signal,
       warn: (warning) => void this.context.host.home.warn(warning),
       get blockSize() {

@@ -1,5 +1,5 @@
 import { encode } from '../../mailbox/columns.js';
-import type { Progress } from '../../state/commit-store.js';
+import type { Progress } from '../../state/commits/commit.js';
 import { crossingError } from '../dataflow/faults.js';
 import type { Offer } from '../dataflow/mail.js';
 import type { Feed } from './feed.js';
@@ -25,7 +25,7 @@ export class ReplayFeed<Source extends Supply = Supply> implements Feed {
   constructor(
     private readonly name: string,
     readonly supply: Source,
-    private readonly crossesThreads: boolean,
+    private readonly crossesThreads: () => boolean,
   ) {}
 
   get isFlowing(): boolean {
@@ -43,7 +43,7 @@ export class ReplayFeed<Source extends Supply = Supply> implements Feed {
         : { kind: 'failure', partition: 0, error: ending.error };
     }
     try {
-      const payload = this.crossesThreads ? { encoded: encode(records) } : { records };
+      const payload = this.crossesThreads() ? { encoded: encode(records) } : { records };
       return { kind: 'block', partition: 0, size: records.length, payload };
     } catch (cause) {
       const positionAt = (row: number) => ({ source: this.name, partition: 0, offset: offset + row });
@@ -60,8 +60,8 @@ export class ReplayFeed<Source extends Supply = Supply> implements Feed {
     this.log = this.log.filter((run) => run.offset + run.records.length > offset);
   }
 
-  /** Forgets all that was pulled after the first `offset` records. */
-  protected truncate(offset: number): void {
+  /** Goes on as if exactly `offset` records had been pulled and committed. */
+  startAt(offset: number): void {
     this.log = [];
     this.pulled = offset;
   }

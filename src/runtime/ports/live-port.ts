@@ -3,6 +3,7 @@ import { Fifo } from '../../core/fifo.js';
 import { anInteger, aSignal, checkOptions, oneOf } from '../../core/options.js';
 import { Wakeup } from '../../core/promises.js';
 import { pullIterator } from './pull-iterator.js';
+import type { Spooled } from './spool.js';
 import { SpooledPort } from './spooled-port.js';
 
 /** The argument of `subscribe`. */
@@ -47,7 +48,7 @@ export class LivePort extends SpooledPort {
   private deliver(): void {
     const batches: (readonly unknown[])[] = [];
     for (let count = 0; count < this.setup.tuning.spillRecords && this.spool.releasedRecords > 0; ) {
-      batches.push(this.spool.take() as readonly unknown[]);
+      batches.push((this.spool.take() as Spooled).records);
       count += batches[batches.length - 1].length;
     }
     for (const subscriber of this.subscribers) {

@@ -3,13 +3,12 @@ import { STALL_MS } from '../../actors/mailbox.js';
 import { MillraceError } from '../../core/errors.js';
 import type { Cancel } from '../../core/platform.js';
 import { Wakeup } from '../../core/promises.js';
-import type { Records } from '../../mailbox/records.js';
 import { pullIterator } from './pull-iterator.js';
-import { SpooledPort } from './spooled-port.js';
+import { ResumablePort } from './resumable-port.js';
 
 /**
  * A stream that a pipeline returned. It has one reader, and a slow one slows the sources.
- * Leaving the loop cancels it.
+ * Leaving the loop cancels it. With a `stateDir`, the next run repeats from the batch that was in hand.
  *
  * @example
  * for await (const row of job.outputs.daily) console.log(row);
@@ -21,9 +20,11 @@ export interface Output<T> extends AsyncIterable<T> {
   readable(): Readable;
 }
 
-export class OutputPort extends SpooledPort {
-  isCancelled = false;
+export class OutputPort extends ResumablePort {
   hasReader = false;
+  /** Set if what the reader has taken counts as finished only when `finish` says so. */
+  finishesLater = false;
+  private lastTaken: number | undefined;
   private readonly news = new Wakeup();
   private cancelStallWarning: Cancel | undefined;
 
@@ -34,27 +35,26 @@ export class OutputPort extends SpooledPort {
     readable: () => Readable.from(this.handle),
   };
 
-  get isFull(): boolean {
-    return this.spool.releasedRecords >= this.setup.tuning.outputRecords;
-  }
-
   get hasRecords(): boolean {
     return this.spool.releasedRecords > 0;
   }
 
-  override write(records: Records): void {
-    if (!this.isCancelled) super.write(records);
-  }
-
-  /** The oldest batch that may be read. */
+  /** The oldest batch that may be read. Asking for it shows that the one before is finished. */
   take(): readonly unknown[] | undefined {
+    if (!this.finishesLater) this.finish();
     const wasFull = this.isFull;
     const batch = this.spool.take();
     if (wasFull) {
       this.watchForStall(true);
       if (!this.isFull) this.setup.wake();
     }
-    return batch;
+    this.lastTaken = batch?.number ?? this.lastTaken;
+    return batch?.records;
+  }
+
+  finish(): void {
+    if (this.lastTaken !== undefined) this.log?.finish(this.lastTaken);
+    this.lastTaken = undefined;
   }
 
   protected onNews(): void {

@@ -1,6 +1,9 @@
 import type { MillraceError } from '../../core/errors.js';
 import type { Clock, Executor } from '../../core/platform.js';
 import type { Records } from '../../mailbox/records.js';
+import type { PortState } from '../../state/commits/commit.js';
+import type { CommitStore } from '../../state/commits/commit-store.js';
+import type { OpenStore } from '../../state/keyed-store.js';
 import type { Tuning } from '../pace.js';
 
 /** How a job ended. `error` is there if it failed or was aborted. */
@@ -8,23 +11,48 @@ export interface Outcome {
   readonly error?: MillraceError;
 }
 
-/** Where records leave a job, on the calling thread. It takes part in every epoch. */
+type Maybe<T> = T | Promise<T>;
+
+/**
+ * Where records leave a job, on the calling thread. It takes part in every epoch:
+ *
+ *   restore → begin → write … → prepare → save → commit → write … → end
+ *               ↑ and here again after each rollback
+ */
 export interface Port {
-  /** Takes records of the open epoch. */
-  write(records: Records): void;
+  /** A process starts: it knows nothing but `saved`. It must change nothing yet. */
+  restore?(saved: PortState, storage: PortStorage): Maybe<void>;
+  /** A generation starts: it forgets what was not committed. */
+  begin(saved: PortState): Maybe<void>;
+  /** Takes records of the open epoch. Its actor takes no others until a promise has resolved. */
+  write(records: Records): Maybe<void>;
   /** The barrier has arrived, so what has been written belongs to the next commit. */
   prepare(): void;
-  commit(epoch: number): void;
-  /** Forgets what was not committed. */
-  rollBack(): void;
-  end(outcome: Outcome): void;
+  /** Its part of that commit. */
+  save?(): Maybe<PortState>;
+  commit(epoch: number, isLast: boolean): Maybe<void>;
+  /** Resolves when all that is committed has had its effect. */
+  flush?(): Promise<void>;
+  end(outcome: Outcome): Maybe<void>;
+  /** Closes its sink, which the next `begin` opens again as a new process would. */
+  dropSink?(): Promise<void>;
   /** Its reader has left, so nothing need be made for it. */
   readonly isCancelled?: boolean;
   /** So much waits for its reader that the sources should pause. */
   readonly isFull?: boolean;
   /** So much waits for a commit that the epoch should end. */
   readonly wantsCommit?: boolean;
+  /** Its sink has thrown, and the job must restart or fail. */
+  readonly failure?: MillraceError | undefined;
   readonly dropped?: number;
+  /** What users are given. */
+  readonly handle?: unknown;
+}
+
+export interface PortStorage {
+  readonly store: CommitStore;
+  /** Present for `store: 'disk'`. */
+  readonly openStore: OpenStore | undefined;
 }
 
 export interface PortSetup {

@@ -1,4 +1,5 @@
 import { Fifo } from '../../core/fifo.js';
+import { storageError } from '../../core/storage-error.js';
 import { fromBytes, toBytes } from '../../mailbox/columns.js';
 import type { Records } from '../../mailbox/records.js';
 import { type Extent, SpillFile } from './spill-file.js';
@@ -6,6 +7,13 @@ import { type Extent, SpillFile } from './spill-file.js';
 interface Held {
   readonly length: number;
   readonly content: Records | Extent;
+  readonly number: number | undefined;
+}
+
+export interface Spooled {
+  readonly records: readonly unknown[];
+  /** What it was written with. */
+  readonly number: number | undefined;
 }
 
 /**
@@ -25,10 +33,10 @@ export class Spool {
 
   constructor(private readonly maxRecordsInMemory: number) {}
 
-  write(records: Records): void {
+  write(records: Records, number?: number): void {
     const extent = this.recordsInMemory >= this.maxRecordsInMemory ? this.spill(records) : undefined;
     if (!extent) this.recordsInMemory += records.length;
-    this.open.push({ length: records.length, content: extent ?? records });
+    this.open.push({ length: records.length, content: extent ?? records, number });
     this.openRecords += records.length;
   }
 
@@ -59,7 +67,7 @@ export class Spool {
   }
 
   /** The oldest batch that has been released. */
-  take(): readonly unknown[] | undefined {
+  take(): Spooled | undefined {
     const held = this.released.shift();
     if (!held) return undefined;
     const { content } = held;
@@ -67,7 +75,7 @@ export class Spool {
       'start' in content ? fromBytes((this.file as SpillFile).read(content))[0] : content.read();
     this.releasedRecords -= held.length;
     this.forget(held);
-    return records;
+    return { records, number: held.number };
   }
 
   private spill(records: Records): Extent | undefined {
@@ -77,10 +85,14 @@ export class Spool {
     } catch {
       return undefined; // With no threads, records need not be of a kind that can be copied.
     }
-    this.file ??= new SpillFile();
-    const extent = this.file.append(bytes);
-    this.batchesOnDisk++;
-    return extent;
+    try {
+      this.file ??= new SpillFile();
+      const extent = this.file.append(bytes);
+      this.batchesOnDisk++;
+      return extent;
+    } catch (cause) {
+      throw storageError('put waiting records in a temporary file', cause);
+    }
   }
 
   private forget({ length, content }: Held): void {

@@ -1,9 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { compareKeys, type Key, KeyMap, toKey } from '../../core/keys.js';
-import { Wakeup } from '../../core/promises.js';
+import { type Deferred, deferred, Wakeup } from '../../core/promises.js';
 import type { Records } from '../../mailbox/records.js';
-import type { Outcome, Port } from './port.js';
+import type { TableChange } from '../../operators/table-aggregate.js';
+import type { PortState } from '../../state/commits/commit.js';
+import type { Outcome, Port, PortSetup, PortStorage } from './port.js';
 import { pullIterator } from './pull-iterator.js';
+import { Spool } from './spool.js';
+import { type Row, ViewRows } from './view-rows.js';
 
 /** A row that entered a view (`weight` 1) or left it (-1). An update is one of each. */
 export interface Change<Row> {
@@ -31,14 +35,15 @@ export interface View<K, Row> extends ViewSnapshot<K, Row> {
   changes(): AsyncIterableIterator<Change<Row>>;
 }
 
-interface Row {
-  readonly key: Key;
-}
-
 /** The rows as they were when a snapshot was taken, for the keys that changed before the next one was. */
 interface Version {
-  readonly before: KeyMap<{ readonly row: Row | undefined }>;
+  readonly before: KeyMap<Before>;
   next: Version | undefined;
+}
+
+interface Before {
+  readonly key: Key;
+  readonly row: Row | undefined;
 }
 
 interface Follower {
@@ -48,87 +53,131 @@ interface Follower {
 
 const MIN_CHANGES_KEPT = 4096;
 
+/** A view is not saved. When a process starts, its table sends it all rows with the first commit. */
 export class ViewPort implements Port {
-  private readonly rows = new KeyMap<Row>();
-  private open: (readonly Row[])[] = [];
-  private prepared: (readonly Row[])[] = [];
+  private rows = new ViewRows(undefined);
+  private readonly spool: Spool;
   private epoch = 0;
   private outcome: Outcome | undefined;
+  /** Set while there are rows in the `stateDir` that have not come yet. */
+  refill: Deferred<void> | undefined;
   /** Versions point only forward, so one is freed with the last snapshot that is as old. */
-  private version: Version | undefined;
+  private version: WeakRef<Version> | undefined;
   private readonly followers = new Set<Follower>();
 
   readonly handle: View<Key, Row> = { ...this.reader(undefined), changes: () => this.follow() };
 
+  constructor({ tuning }: PortSetup) {
+    this.spool = new Spool(tuning.spillRecords);
+  }
+
+  /** Makes readers wait for the next commit, because its rows may be missing until then. */
+  awaitRows(): void {
+    this.refill ??= deferred();
+  }
+
+  restore(_saved: PortState, { openStore }: PortStorage): void {
+    for (const { key } of this.rows.all()) this.apply({ deleted: key });
+    this.rows = new ViewRows(openStore);
+  }
+
+  begin(): void {
+    this.spool.rollBack();
+  }
+
   write(rows: Records): void {
-    this.open.push(rows.items as readonly Row[]);
+    this.spool.write(rows);
   }
 
   prepare(): void {
-    this.prepared = this.open;
-    this.open = [];
+    this.spool.prepare();
   }
 
   commit(epoch: number): void {
+    const { spool } = this;
     this.epoch = epoch;
-    for (const rows of this.prepared) for (const row of rows) this.put(row);
-    this.prepared = [];
+    spool.release();
+    for (let batch = spool.take(); batch; batch = spool.take()) {
+      for (const change of batch.records) this.apply(change as TableChange);
+      this.rows.release();
+    }
     for (const follower of this.followers) {
       if (follower.changes.length > Math.max(MIN_CHANGES_KEPT, 4 * this.rows.size)) {
         follower.changes = netChanges(follower.changes, epoch);
       }
       if (follower.changes.length > 0) follower.news.notify();
     }
-  }
-
-  rollBack(): void {
-    this.open = [];
-    this.prepared = [];
+    this.stopAwaitingRows();
   }
 
   end(outcome: Outcome): void {
     this.outcome = outcome;
+    this.spool.clear();
+    if (this.refill && outcome.error) {
+      this.refill.promise.catch(() => {});
+      this.refill.reject(outcome.error);
+    }
     for (const follower of this.followers) follower.news.notify();
   }
 
-  snapshot(): ViewSnapshot<Key, Row> {
-    if (!this.version || this.version.before.size > 0) {
-      const version: Version = { before: new KeyMap(), next: undefined };
-      if (this.version) this.version.next = version;
-      this.version = version;
-    }
-    return this.reader(this.version);
+  stopAwaitingRows(): void {
+    this.refill?.resolve();
+    this.refill = undefined;
   }
 
-  private put(row: Row): void {
-    const { rows, version, followers, epoch } = this;
-    const old = version || followers.size > 0 ? rows.get(row.key) : undefined;
-    // Readers and snapshots all get this one object.
-    rows.set(row.key, Object.freeze(row));
-    if (version && !version.before.get(row.key)) version.before.set(row.key, { row: old });
+  snapshot(): ViewSnapshot<Key, Row> {
+    const latest = this.version?.deref();
+    if (latest?.before.size === 0) return this.reader(latest);
+    const version: Version = { before: new KeyMap(), next: undefined };
+    if (latest) latest.next = version;
+    this.version = new WeakRef(version);
+    return this.reader(version);
+  }
+
+  private apply(change: TableChange): void {
+    const { rows, followers, epoch } = this;
+    const row = 'key' in change ? change : undefined;
+    const key = 'key' in change ? change.key : change.deleted;
+    const version = this.version?.deref();
+    const old = version || followers.size > 0 ? rows.get(key) : undefined;
+    if (row) rows.set(row);
+    else rows.delete(key);
+    if (version && !version.before.get(key)) version.before.set(key, { key, row: old });
     if (followers.size === 0 || isDeepStrictEqual(old, row)) return;
     for (const { changes } of followers) {
       if (old) changes.push({ row: old, weight: -1, epoch });
-      changes.push({ row, weight: 1, epoch });
+      if (row) changes.push({ row, weight: 1, epoch });
     }
   }
 
   private reader(asOf: Version | undefined): ViewSnapshot<Key, Row> {
-    const get = (key: Key): Row | undefined => {
-      for (let version = asOf; version; version = version.next) {
-        const before = version.before.get(key);
-        if (before) return before.row;
-      }
-      return this.rows.get(key);
-    };
     return {
-      get: async (key) => get(toKey(key)),
-      rows: async () => (asOf ? this.sortedRows().flatMap(({ key }) => get(key) ?? []) : this.sortedRows()),
+      get: async (given) => {
+        const key = toKey(given);
+        if (this.refill) await this.refill.promise;
+        for (let version = asOf; version; version = version.next) {
+          const before = version.before.get(key);
+          if (before) return before.row;
+        }
+        return this.rows.get(key);
+      },
+      rows: async () => {
+        if (this.refill) await this.refill.promise;
+        return this.sortedRows(asOf);
+      },
     };
   }
 
-  private sortedRows(): Row[] {
-    return this.rows.values().sort((a, b) => compareKeys(a.key, b.key));
+  private sortedRows(asOf?: Version): Row[] {
+    const changed = new KeyMap<Before>();
+    for (let version = asOf; version; version = version.next) {
+      for (const before of version.before.values())
+        if (!changed.get(before.key)) changed.set(before.key, before);
+    }
+    const unchanged = this.rows.all().filter(({ key }) => !changed.get(key));
+    return unchanged
+      .concat(changed.values().flatMap(({ row }) => row ?? []))
+      .sort((a, b) => compareKeys(a.key, b.key));
   }
 
   private follow(): AsyncIterableIterator<Change<Row>> {
@@ -154,6 +203,6 @@ function netChanges(changes: readonly Change<Row>[], epoch: number): Change<Row>
     byKey.set(change.row.key, { first: byKey.get(change.row.key)?.first ?? change, last: change });
   return byKey
     .values()
-    .flatMap(({ first, last }) => (first.weight < 0 ? [first, last] : [last]))
+    .flatMap(({ first, last }) => [...(first.weight < 0 ? [first] : []), ...(last.weight > 0 ? [last] : [])])
     .map((change) => ({ ...change, epoch }));
 }

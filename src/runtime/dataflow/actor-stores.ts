@@ -1,0 +1,101 @@
+import { MillraceError, messageOf } from '../../core/errors.js';
+import type { LogContent } from '../../state/commits/logs.js';
+import type { Writer } from '../../state/commits/state-logs.js';
+import { HeapStore } from '../../state/heap-store.js';
+import { type Chunk, type Compaction, Journal } from '../../state/journal.js';
+import type { GroupRange } from '../../state/key-groups.js';
+import type { KeyedStore, OpenStore } from '../../state/keyed-store.js';
+import { type DiskSetup, loadEngine } from '../../state/load-engine.js';
+
+/** What an actor needs to bring back its share of an operator's keyed state. */
+export interface StoresArgument {
+  /** The key groups of its thread. */
+  readonly groups: GroupRange;
+  /** For each store, the logs that count for some of those groups, and for which. */
+  readonly logs: Readonly<Record<string, readonly { content: LogContent; groups: readonly GroupRange[] }[]>>;
+  readonly compaction: Compaction;
+  /** Absent if state stays on the heap. */
+  readonly disk: DiskSetup | undefined;
+}
+
+/** What an actor says of each of its stores at the end of an epoch. */
+export interface SavedStore extends Writer {
+  readonly endsSweep: boolean;
+}
+
+/** The keyed stores of one operator's actor. Restoring and saving them are done in steps of one chunk. */
+export class ActorStores {
+  private readonly journals = new Map<string, Journal<unknown>>();
+
+  private constructor(
+    private readonly operator: string,
+    private readonly argument: StoresArgument,
+    private readonly openStore: OpenStore,
+    private readonly readLog: (content: LogContent) => Iterable<Uint8Array>,
+  ) {}
+
+  static async create(operator: string, argument: StoresArgument): Promise<ActorStores> {
+    const { logs, disk } = argument;
+    const hasFiles = Object.values(logs).some((each) => each.some(({ content }) => 'folder' in content));
+    const files = hasFiles ? await import('../../state/commits/log-file.js') : undefined;
+    const openStore: OpenStore = disk ? await loadEngine(disk) : (width) => new HeapStore(width);
+    return new ActorStores(operator, argument, openStore, (content) =>
+      'chunks' in content ? content.chunks : (files?.readLog(content) ?? []),
+    );
+  }
+
+  open<V>(width: number, name: string): KeyedStore<V> {
+    const store = this.openStore<V>(width);
+    this.journals.set(name, new Journal(store, this.argument.compaction));
+    return store;
+  }
+
+  *restore(): Generator<void> {
+    const { logs, groups: ours } = this.argument;
+    try {
+      for (const [name, journal] of this.journals) {
+        for (const { content, groups } of logs[name] ?? []) {
+          const isAllOurs = groups[0][0] === ours[0] && groups[0][1] === ours[1];
+          yield* journal.restore(this.readLog(content), groups, isAllOurs);
+        }
+      }
+    } catch (cause) {
+      throw this.explain('restored', cause);
+    }
+  }
+
+  *save(send: (writer: Writer, chunk: Chunk) => void): Generator<void, SavedStore[]> {
+    const saved: SavedStore[] = [];
+    try {
+      for (const [store, journal] of this.journals) {
+        const writer = { store, groups: this.argument.groups };
+        const chunks = journal.save();
+        let next = chunks.next();
+        for (; !next.done; next = chunks.next()) yield send(writer, next.value);
+        saved.push({ ...writer, endsSweep: next.value });
+      }
+    } catch (cause) {
+      throw this.explain('saved', cause);
+    }
+    return saved;
+  }
+
+  release(): void {
+    try {
+      for (const { store } of this.journals.values()) store.release();
+    } catch (cause) {
+      throw this.explain('saved', cause);
+    }
+  }
+
+  close(): void {
+    for (const { store } of this.journals.values()) store.close();
+  }
+
+  private explain(what: string, cause: unknown): MillraceError {
+    const { operator } = this;
+    const code = cause instanceof MillraceError ? cause.code : 'NOT_CLONEABLE';
+    const message = `the state of operator "${operator}" can't be ${what}: ${messageOf(cause)}`;
+    return new MillraceError(code, message, { operator, cause });
+  }
+}

@@ -1,0 +1,96 @@
+import { MillraceError } from '../core/errors.js';
+import { ActorSystem } from '../scheduler/actor-system.js';
+import type { Machine } from '../scheduler/machine.js';
+import type { RestartBudget } from '../supervisor/restart-budget.js';
+import type { Supervisor } from '../supervisor/supervisor.js';
+import { workerBehaviors } from './behaviors.js';
+import { type Program, setTopology } from './dataflow/program.js';
+import type { Topology } from './dataflow/topology.js';
+import type { JobState } from './job-state.js';
+import { childrenOf } from './job-tree.js';
+import { sequencerBehavior } from './sequencer.js';
+
+export interface DeploymentSetup {
+  readonly job: JobState;
+  readonly topology: Topology;
+  readonly program: Program;
+  readonly machine: Machine;
+  readonly budget: RestartBudget;
+  onGiveUp(cause: unknown): void;
+}
+
+/** How long a shutdown waits for its threads. One that is stuck in a callback is killed then. */
+const SHUTDOWN_MS = 2000;
+
+/** A job's threads, and its actors on them. To rescale, a job moves from one deployment to another. */
+export class Deployment {
+  readonly system: ActorSystem;
+  /** The supervisor of all its actors. */
+  readonly tree: Supervisor;
+
+  constructor(private readonly setup: DeploymentSetup) {
+    const { job, topology, program, machine, budget } = setup;
+    let lastError: unknown;
+    this.system = new ActorSystem({
+      machine,
+      threads: program.threads,
+      module: program.module,
+      attachment: program,
+      builtIn: { ...workerBehaviors, sequencer: sequencerBehavior },
+      onRestart: (_actor, error, delayMs) => {
+        // A dead thread takes many actors with it, but restarts the job once.
+        if (error !== lastError && !job.hasEnded) job.noteRestart(error, delayMs);
+        lastError = error;
+      },
+      onDeadLetter: () => {}, // A job's actors send only control mail, which a replay makes up for.
+      onWarning: (warning) => job.events.warn(warning),
+    });
+    setTopology(this.system.host, topology);
+    this.tree = this.system.supervisor({
+      name: job.name,
+      restart: 'temporary',
+      strategy: 'one-for-all',
+      budget,
+      isFatal: (error) => !this.isWorthRetrying(error),
+      onGiveUp: ({ cause }) => setup.onGiveUp(cause),
+    });
+  }
+
+  /** Resolves when every thread has loaded the program. */
+  async load(): Promise<void> {
+    const { system } = this;
+    for (const thread of this.setup.topology.workers) {
+      const probe = system.actor(system.root, 'probe', () => undefined, { thread, restart: 'temporary' });
+      await system.root.add(probe);
+      await system.root.remove(probe);
+    }
+  }
+
+  /** For a job's start, which fails with the first actor that does. */
+  async start(): Promise<void> {
+    const { system, tree } = this;
+    await system.root.add(tree);
+    for (const child of childrenOf(system, tree, this.setup.topology, this.setup.job)) await tree.add(child);
+  }
+
+  /** For a job that is running, where a failure to start is one more restart. */
+  async takeOver(): Promise<void> {
+    const { system, tree } = this;
+    await system.root.add(tree);
+    await tree.adopt([...childrenOf(system, tree, this.setup.topology, this.setup.job)]);
+  }
+
+  shutDown(): Promise<void> {
+    return this.system.shutDown(SHUTDOWN_MS);
+  }
+
+  /** What can't be read, parsed, copied or stored would fail in the same way again. */
+  private isWorthRetrying(error: unknown): boolean {
+    if (!(error instanceof MillraceError)) return false;
+    const vertex = this.setup.topology.vertices.find(({ node }) => node.name === error.operator);
+    if ((vertex?.onError ?? this.setup.program.onError) === 'fail') return false;
+    // A function is called only once, so it can't be asked again.
+    if (error.code === 'SOURCE_FAILED') return vertex?.node.origin?.type === 'source';
+    return ['OPERATOR_FAILED', 'SINK_FAILED', 'THREAD_DIED'].includes(error.code);
+  }
+}

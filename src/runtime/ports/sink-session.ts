@@ -1,0 +1,107 @@
+import { STALL_MS } from '../../actors/mailbox.js';
+import { MillraceError, messageOf } from '../../core/errors.js';
+import { settlesWithin } from '../../core/platform.js';
+import type { SinkContext, SinkDefinition } from '../../core/sink.js';
+import type { Outcome, PortSetup } from './port.js';
+
+export type AnySink = Omit<SinkDefinition<unknown, unknown, unknown, unknown>, 'encode'>;
+
+/** How long a sink that ignores its signal may hold up the end of a job that has failed. */
+const CLOSE_TIMEOUT_MS = 2000;
+
+/** Calls a sink: one step at a time, and none after one has thrown, until it is opened again. */
+export class SinkSession {
+  failure: MillraceError | undefined;
+  private context: SinkContext<unknown> | undefined;
+  private steps: Promise<void> = Promise.resolve();
+  private readonly abort = new AbortController();
+
+  constructor(
+    private readonly sink: AnySink,
+    private readonly setup: PortSetup,
+  ) {}
+
+  /** True unless `open` must come next. */
+  get isUsable(): boolean {
+    return this.context !== undefined && !this.failure;
+  }
+
+  /** Runs `step` after all before it. It never rejects: a throw becomes `failure`. */
+  queue(step: () => Promise<unknown>): Promise<void> {
+    this.steps = this.steps.then(async () => {
+      try {
+        if (!this.failure && !this.abort.signal.aborted) await step();
+      } catch (error) {
+        this.failure = error as MillraceError;
+        this.setup.wake();
+      }
+    });
+    return this.steps;
+  }
+
+  /** Waits for all steps, or for `steps`, and throws if one has failed. */
+  async settle(steps: Promise<void> = this.steps): Promise<void> {
+    await steps;
+    if (this.failure) throw this.failure;
+  }
+
+  /** Comes after all steps. What is left of an earlier `open` is closed first. */
+  open(handle: unknown): Promise<void> {
+    const { signal } = this.abort;
+    const delivery = this.setup.releasesAtOnce ? 'at-least-once' : 'exactly-once';
+    const opening = this.drop().then(async () => {
+      if (signal.aborted) return;
+      this.failure = undefined;
+      const state = await this.guard('open', () => this.sink.open?.({ handle, delivery, signal }));
+      this.context = { state, signal };
+    });
+    this.steps = opening.catch(() => {});
+    return opening;
+  }
+
+  /** Within a step. `what` completes "failed to …". */
+  call<T>(what: string, call: (sink: AnySink, context: SinkContext<unknown>) => T | Promise<T>): Promise<T> {
+    return this.guard(what, () => call(this.sink, this.context as SinkContext<unknown>));
+  }
+
+  async close(): Promise<void> {
+    const { context } = this;
+    this.context = undefined;
+    if (context) await this.guard('close', () => this.sink.close?.(context));
+  }
+
+  /** Closes it when its steps are done, whatever comes of that: the trouble that led here is the one to report. */
+  async drop(): Promise<void> {
+    await this.steps;
+    await this.close().catch(() => {});
+  }
+
+  /** `lastStep` runs if the sink is open and sound, although its signal has been aborted by then. */
+  async end({ error }: Outcome, lastStep?: () => Promise<unknown>): Promise<void> {
+    this.abort.abort(error);
+    const ending = this.steps
+      .then(() => (this.isUsable ? lastStep?.() : undefined))
+      .catch(() => {})
+      .then(() => this.drop());
+    await settlesWithin(this.setup.clock, CLOSE_TIMEOUT_MS, ending);
+  }
+
+  private async guard<T>(what: string, call: () => T | Promise<T>): Promise<T> {
+    const { name: operator, job, clock, executor, warn } = this.setup;
+    const message = `job "${job}" has waited ${STALL_MS / 1000}s for the sink "${operator}" to ${what}`;
+    const cancel = clock.after(
+      STALL_MS,
+      () => this.abort.signal.aborted || warn(new MillraceError('STALLED', message, { operator })),
+      'watchdog',
+    );
+    try {
+      return await executor.track((async () => call())());
+    } catch (cause) {
+      if (cause instanceof MillraceError) throw Object.assign(cause, { operator });
+      const failed = `sink "${operator}" failed to ${what}: ${messageOf(cause)}`;
+      throw new MillraceError('SINK_FAILED', failed, { operator, cause });
+    } finally {
+      cancel();
+    }
+  }
+}

@@ -1,0 +1,140 @@
+/**
+ * Commits in a `stateDir`. A commit is made in two steps:
+ *
+ * 1. Its chunks are appended to their logs, and its marker is written beside the last one. All are synced.
+ * 2. The new marker is renamed over the old, and the folder is synced.
+ *
+ * A marker names the exact length of each log. So whenever the process dies, the marker that is
+ * there is whole, all that it names is whole, and whatever else is there can be ignored.
+ */
+import { mkdir, readdir, readFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { storageError } from '../../core/storage-error.js';
+import { type Commit, logsOf, type SavedOperator } from './commit.js';
+import type { CommitStore, Cursors } from './commit-store.js';
+import { CURSOR_NAME, cursorName, readCursor, writeCursor } from './cursor-file.js';
+import { type Disk, syncFolder } from './disk.js';
+import { DiskLogs, LOG_NAME } from './disk-logs.js';
+import { lockFolder, type Unlock } from './folder-lock.js';
+import { damaged, readLog } from './log-file.js';
+import { decodeMarker, encodeMarker, MARKER } from './marker.js';
+
+const NEXT_MARKER = `${MARKER}.next`;
+/** Checking a large state gives the event loop a turn after this much. */
+const TURN_BYTES = 8 * 1024 * 1024;
+
+export class DurableCommitStore implements CommitStore {
+  logs: DiskLogs;
+  readonly cursors: Cursors = { note: (id, read) => writeCursor(this.disk.folder, id, read) };
+  private unlock: Unlock | undefined;
+  /** The commits that a restart may find. There are two if the rename, or the sync after it, has failed. */
+  private possible: (Commit | undefined)[] = [];
+  private hasMarker = false;
+  private beginning: Promise<void> | undefined;
+  private foundCursors: string[] = [];
+
+  constructor(private readonly disk: Disk) {
+    this.logs = new DiskLogs(disk);
+  }
+
+  async load(): Promise<Commit | undefined> {
+    const { folder } = this.disk;
+    try {
+      await makeFolder(folder);
+      this.unlock ??= await lockFolder(folder);
+      const commit = await this.read(await readdir(folder));
+      // A process that was killed may have renamed its marker but not synced that. Sinks will act on it now.
+      await syncFolder(folder);
+      return commit;
+    } catch (cause) {
+      throw storageError(`open the stateDir "${folder}"`, cause);
+    }
+  }
+
+  async commit(commit: Commit): Promise<void> {
+    const { disk, logs } = this;
+    try {
+      await this.begin();
+      const steps = [logs.flush(), disk.write(NEXT_MARKER, 0, encodeMarker(commit))];
+      await Promise.allSettled(steps);
+      await Promise.all(steps);
+      this.possible.push(commit);
+      await disk.rename(NEXT_MARKER, MARKER);
+      await disk.syncFolder();
+      this.possible = [commit];
+    } catch (cause) {
+      throw storageError(`commit to the stateDir "${disk.folder}"`, cause);
+    }
+    logs.keepOnly(logsOf(commit));
+    const inUse = commit.operators.map(({ unread }) => unread && cursorName(unread.id));
+    for (const name of this.foundCursors.splice(0)) {
+      if (!inUse.includes(name)) await disk.remove(name).catch(() => {});
+    }
+  }
+
+  async close(): Promise<void> {
+    try {
+      await this.logs.settle();
+      if (this.possible.length === 1) await this.logs.undo(logsOf(this.possible[0]));
+      if (this.beginning) await this.disk.remove(NEXT_MARKER);
+    } catch {
+      // What could not be tidied up lies beyond the last commit, where no restart looks.
+    }
+    await this.unlock?.();
+  }
+
+  private async read(names: readonly string[]): Promise<Commit | undefined> {
+    const { folder } = this.disk;
+    const found = names.filter((name) => LOG_NAME.test(name));
+    this.foundCursors = names.filter((name) => CURSOR_NAME.test(name));
+    const hasMarker = names.includes(MARKER);
+    if (!hasMarker && found.length > 0) throw damaged(folder, `the file "${MARKER}" is missing`);
+    const commit = hasMarker ? decodeMarker(await readFile(join(folder, MARKER)), folder) : undefined;
+    this.logs = new DiskLogs(this.disk, found, () => this.begin());
+    await this.verify(commit);
+    this.possible = [commit];
+    this.hasMarker = hasMarker;
+    this.beginning = undefined;
+    return commit && { ...commit, operators: commit.operators.map((each) => this.withCursor(each)) };
+  }
+
+  private async verify(commit: Commit | undefined): Promise<void> {
+    let unyieldedBytes = 0;
+    for (const log of logsOf(commit)) {
+      for (const chunk of readLog(this.logs.contentOf(log))) {
+        unyieldedBytes += chunk.length;
+        if (unyieldedBytes < TURN_BYTES) continue;
+        unyieldedBytes = 0;
+        await nextTurn();
+      }
+    }
+  }
+
+  private withCursor(operator: SavedOperator): SavedOperator {
+    const { unread } = operator;
+    if (!unread || !this.foundCursors.includes(cursorName(unread.id))) return operator;
+    const read = Math.max(unread.read, readCursor(this.disk.folder, unread.id));
+    return { ...operator, unread: { ...unread, read } };
+  }
+
+  /** Comes before the first write of a process. */
+  private begin(): Promise<void> {
+    const { disk } = this;
+    this.beginning ??= (async () => {
+      // With a marker from the first, logs without one are damage, and never a job that had only just begun.
+      if (this.hasMarker) return;
+      await disk.write(NEXT_MARKER, 0, encodeMarker(undefined));
+      await disk.rename(NEXT_MARKER, MARKER);
+      await disk.syncFolder();
+    })();
+    return this.beginning;
+  }
+}
+
+async function makeFolder(folder: string): Promise<void> {
+  const first = await mkdir(folder, { recursive: true });
+  for (let made = folder; first && made.length >= first.length; made = dirname(made)) {
+    await syncFolder(dirname(made));
+  }
+}

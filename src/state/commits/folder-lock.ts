@@ -1,0 +1,89 @@
+/**
+ * Keeps a second job out of a folder. The holder listens on a socket in it, so the operating system
+ * knows whether the holder lives: no process id is trusted, and no timeout is waited for. That also
+ * holds between containers that share the folder.
+ */
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { readdir, realpath, rm, symlink } from 'node:fs/promises';
+import { connect, createServer, type Server } from 'node:net';
+import { join } from 'node:path';
+import { nanoid } from 'nanoid/non-secure';
+import { MillraceError } from '../../core/errors.js';
+
+export type Unlock = () => Promise<void>;
+
+const LOCK_NAME = /^lock-(\d+)-[\w-]{8}$/;
+/** macOS allows the address of a socket 103 bytes, and a lock's name takes up to 25. */
+const MAX_FOLDER_BYTES = 76;
+
+export async function lockFolder(folder: string): Promise<Unlock> {
+  if (process.platform === 'win32') return lockWithPipe(folder);
+  if (Buffer.byteLength(folder) <= MAX_FOLDER_BYTES) return lockWithSocket(folder, folder);
+  const shortcut = `/tmp/millrace-${nanoid()}`;
+  await symlink(folder, shortcut);
+  return lockWithSocket(folder, shortcut).finally(() => rm(shortcut));
+}
+
+/** Each job puts up its own socket before it looks for others, so of two at least one sees the other. */
+async function lockWithSocket(folder: string, address: string): Promise<Unlock> {
+  const own = `lock-${process.pid}-${nanoid(8)}`;
+  const server = await listen(join(address, own));
+  const unlock = async (): Promise<void> => {
+    await close(server);
+    await rm(join(folder, own), { force: true });
+  };
+  try {
+    const others = (await readdir(folder)).filter((name) => LOCK_NAME.test(name) && name !== own);
+    for (const name of others) {
+      if (await isListening(join(address, name))) throw locked(folder, LOCK_NAME.exec(name)?.[1]);
+    }
+    for (const name of others) await rm(join(folder, name), { force: true });
+    return unlock;
+  } catch (error) {
+    await unlock();
+    throw error;
+  }
+}
+
+/** Windows has named pipes in place of sockets, and they vanish with their process. */
+async function lockWithPipe(folder: string): Promise<Unlock> {
+  const digest = createHash('sha256')
+    .update((await realpath(folder)).toLowerCase())
+    .digest('hex');
+  const server = await listen(`\\\\.\\pipe\\millrace-${digest}`).catch((error) => {
+    throw error.code === 'EADDRINUSE' ? locked(folder, undefined) : error;
+  });
+  return () => close(server);
+}
+
+async function listen(path: string): Promise<Server> {
+  const server = createServer((socket) => socket.destroy()).unref();
+  // Without `exclusive`, a cluster's primary would hold the socket on behalf of its workers.
+  await once(server.listen({ path, exclusive: true, writableAll: true }), 'listening');
+  return server;
+}
+
+function close(server: Server): Promise<void> {
+  return new Promise((closed) => server.close(() => closed()));
+}
+
+async function isListening(path: string): Promise<boolean> {
+  const socket = connect(path);
+  try {
+    await once(socket, 'connect');
+    return true;
+  } catch (error) {
+    return !['ECONNREFUSED', 'ENOENT'].includes((error as NodeJS.ErrnoException).code ?? '');
+  } finally {
+    socket.destroy();
+  }
+}
+
+function locked(folder: string, pid: string | undefined): MillraceError {
+  const holder = pid ? `a job in process ${pid}` : 'another job';
+  return new MillraceError(
+    'STATE_LOCKED',
+    `the stateDir "${folder}" is in use by ${holder}; stop that one first, or give each job its own`,
+  );
+}

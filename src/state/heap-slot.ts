@@ -1,0 +1,112 @@
+import { emptyArray } from '../core/arrays.js';
+import type { Key } from '../core/keys.js';
+import { KeyIndex } from './key-index.js';
+import type { Page, Slot } from './keyed-store.js';
+
+/** The entries of one slot in memory, and which of them have changed. An entry keeps its number for life. */
+export class HeapSlot<V> implements Slot<V> {
+  /** By entry. A deleted entry leaves a hole, which a later one fills. */
+  readonly keys: readonly Key[];
+  readonly values: V[] = emptyArray();
+  /** How many entries it had when it was last saved. */
+  savedSize = 0;
+  deleted: Key[] = [];
+  private readonly index: KeyIndex;
+  /** Entries from this number on are new, and so count as changed without being listed. */
+  private firstNew = 0;
+  private edited: number[] = [];
+  private readonly isEdited: boolean[] = emptyArray();
+
+  /** It enters itself in `changedSlots` when it changes. */
+  constructor(
+    readonly number: number,
+    private readonly width: number,
+    private readonly changedSlots: Set<HeapSlot<V>>,
+    expectedKeys: number,
+  ) {
+    this.index = new KeyIndex(expectedKeys);
+    this.keys = this.index.keys;
+  }
+
+  get size(): number {
+    return this.index.size;
+  }
+
+  find(key: Key): number {
+    return this.index.find(key);
+  }
+
+  edit(key: Key): number {
+    const entry = this.index.find(key);
+    if (entry >= 0 && entry < this.firstNew) this.noteEdit(entry);
+    return entry;
+  }
+
+  add(key: Key, values: readonly V[]): void {
+    const { width } = this;
+    const entry = this.index.add(detach(key));
+    if (entry < this.firstNew) this.noteEdit(entry);
+    else if (entry === this.firstNew) this.changedSlots.add(this);
+    for (let i = 0; i < width; i++) this.values[entry * width + i] = values[i];
+  }
+
+  delete(key: Key): void {
+    const entry = this.index.find(key);
+    if (entry < 0) return;
+    if (entry < this.firstNew && this.deleted.push(this.keys[entry]) === 1) this.changedSlots.add(this);
+    this.index.delete(entry);
+    this.values.fill(null as V, entry * this.width, (entry + 1) * this.width);
+  }
+
+  page(entries: Int32Array): Page<V> {
+    return { slot: this.number, keys: this.keys, values: this.values, entries };
+  }
+
+  all(): Int32Array {
+    return this.withoutHoles(range(0, this.keys.length));
+  }
+
+  changed(): Int32Array {
+    const { edited, firstNew } = this;
+    const entries = range(firstNew - edited.length, this.keys.length);
+    entries.set(edited);
+    return this.withoutHoles(entries);
+  }
+
+  /** Those from `start` up to `end` that are as they were when last saved. */
+  unchanged(start: number, end: number): Int32Array {
+    const saved = range(start, Math.max(start, Math.min(end, this.firstNew)));
+    return this.withoutHoles(saved.filter((entry) => !this.isEdited[entry]));
+  }
+
+  markSaved(): void {
+    for (const entry of this.edited) this.isEdited[entry] = false;
+    this.edited = [];
+    this.deleted = [];
+    this.savedSize = this.size;
+    for (; this.firstNew < this.keys.length; this.firstNew++) this.isEdited.push(false);
+  }
+
+  private noteEdit(entry: number): void {
+    if (this.isEdited[entry]) return;
+    this.isEdited[entry] = true;
+    if (this.edited.push(entry) === 1) this.changedSlots.add(this);
+  }
+
+  private withoutHoles(entries: Int32Array): Int32Array {
+    const { keys } = this;
+    return this.size === keys.length ? entries : entries.filter((entry) => keys[entry] !== undefined);
+  }
+}
+
+function range(start: number, end: number): Int32Array {
+  const numbers = new Int32Array(end - start);
+  for (let i = 0; i < numbers.length; i++) numbers[i] = start + i;
+  return numbers;
+}
+
+/** A key of 13 characters or more may be a slice, which keeps the whole of a longer string alive. */
+function detach(key: Key): Key {
+  if (typeof key === 'string') return key.length < 13 ? key : ` ${key}`.slice(1);
+  return Array.isArray(key) ? (key.map(detach) as Key) : key;
+}
