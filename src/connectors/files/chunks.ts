@@ -1,9 +1,10 @@
 import { type FileHandle, open } from 'node:fs/promises';
 import { MillraceError, messageOf } from '../../core/errors.js';
+import { checksum, FINGERPRINT_BYTES } from './fingerprint.js';
 import type { FoundFile } from './paths.js';
 
 /** A busy worker's event loop turns about once a block, so one read must fill a whole one. */
-const CHUNK_BYTES = 2 * 1024 * 1024;
+export const CHUNK_BYTES = 2 * 1024 * 1024;
 const MIN_CHUNK_BYTES = 4096;
 
 /** A piece of a file's content. */
@@ -13,6 +14,9 @@ export interface Chunk {
   /** How far into the file on disk the reader is. For gzip, that counts compressed bytes. */
   readonly diskOffset: number;
 }
+
+/** Whether a file is unpacked as it is read. */
+export const isGzip = (file: FoundFile): boolean => /\.gz$/i.test(file.path);
 
 /**
  * The content of a file from `offset` on, unpacked if its name ends in `.gz`.
@@ -25,14 +29,39 @@ export async function* readChunks(file: FoundFile, offset: number): AsyncGenerat
   try {
     // Most files of a large glob are small, and should not cost large buffers.
     const chunkBytes = Math.min(CHUNK_BYTES, Math.max(MIN_CHUNK_BYTES, file.sizeBytes));
-    if (/\.gz$/i.test(file.path)) yield* dropFirst(offset, inflate(file, handle, chunkBytes));
+    if (isGzip(file)) yield* dropFirst(offset, inflate(file, handle, chunkBytes));
     else yield* readAhead(handle, offset, chunkBytes);
   } finally {
     await handle.close();
   }
 }
 
-async function openFile(file: FoundFile): Promise<FileHandle> {
+/** The size of a gzip file on disk, and the checksum of its last bytes there. */
+export async function readGzipEnd(file: FoundFile): Promise<{ size: number; tail: number }> {
+  const handle = await openFile(file);
+  try {
+    const { size } = await handle.stat();
+    const tail = await readAt(handle, Math.max(0, size - FINGERPRINT_BYTES), FINGERPRINT_BYTES);
+    return { size, tail: checksum(tail) };
+  } finally {
+    await handle.close();
+  }
+}
+
+/** Up to `byteCount` bytes as they are on disk. */
+export async function readAt(handle: FileHandle, offset: number, byteCount: number): Promise<Buffer> {
+  const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(byteCount), 0, byteCount, offset);
+  return buffer.subarray(0, bytesRead);
+}
+
+/** Whether an error says that there is no such file. */
+export function isAbsence(error: unknown): boolean {
+  const { code } = (error instanceof MillraceError ? (error.cause ?? {}) : error) as NodeJS.ErrnoException;
+  return code === 'ENOENT' || code === 'ENOTDIR';
+}
+
+/** Opens a file to read it. One that is absent or forbidden is a `FILE_NOT_FOUND`. */
+export async function openFile(file: FoundFile): Promise<FileHandle> {
   try {
     return await open(file.path);
   } catch (cause) {

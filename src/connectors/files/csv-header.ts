@@ -2,7 +2,7 @@ import { MillraceError, messageOf, show } from '../../core/errors.js';
 import { type Column, hasAll, nameColumns } from './csv-columns.js';
 import { type CsvOptions, isSeparator } from './csv-options.js';
 import type { Split } from './csv-splitter.js';
-import type { Cutter } from './cutter.js';
+import type { Cutter, Span } from './cutter.js';
 import { RecordScanner } from './scanner.js';
 import { decode, NOT_UTF8 } from './text.js';
 
@@ -48,11 +48,20 @@ export async function readHeader(cutter: Cutter, split: Split, options: CsvOptio
   const known = options.separator ?? announced;
   const declared = options.columns ?? {};
 
-  const { bytes } = await cutter.peek(SAMPLE_LINES);
-  const readings = (known ? [known] : SEPARATORS).map((separator) => ({
-    separator,
-    rows: sampleRows(bytes, separator, split, cutter.line),
-  }));
+  let readings: Reading[];
+  let sample: Span;
+  do {
+    sample = await cutter.peek(SAMPLE_LINES);
+    readings = (known ? [known] : SEPARATORS).map((separator) => ({
+      separator,
+      rows: sampleRows(sample.bytes, separator, split, cutter.line),
+    }));
+  } while (
+    cutter.isGrowing &&
+    sample.lines < SAMPLE_LINES &&
+    !showsData(readings, options) &&
+    (await cutter.grow())
+  );
   // A file with nothing in it has no header to be wrong.
   const empty = readings.find(({ rows }) => rows.length === 0);
   if (empty) return { separator: empty.separator, columns: [], trim: false };
@@ -123,6 +132,19 @@ function belowTitle({ separator, rows }: Reading, declared: readonly string[]): 
   const at = rows.findIndex(({ cells }) => hasAll(cells, declared));
   if (at === -1 || rows.slice(0, at).some((above) => filled(above) >= filled(rows[at]))) return [];
   return [{ separator, rows: rows.slice(at) }];
+}
+
+/** Whether the start of a growing file has reached a row of data. Before that, more may change the header. */
+function showsData(readings: readonly Reading[], { header, columns = {} }: CsvOptions): boolean {
+  // A lone row with a problem may be one whose quote is yet to be closed.
+  if (header) return readings.every(({ rows }) => rows.length > 1 || rows[0]?.cells.length > 0);
+  if (readings.some(({ rows }) => rows.length < 2)) return false;
+  const declared = Object.keys(columns);
+  if (declared.length === 0) return true;
+  const titled = readings.flatMap((each) => belowTitle(each, declared));
+  if (titled.length > 0) return titled.some(({ rows }) => rows.length > 1);
+  // Rows of one cell may be a title, but two wider ones are a header that lacks a column, and its data.
+  return readings.some(({ rows }) => rows.filter((row) => filled(row) > 1).length > 1);
 }
 
 /** Prefers a separator that splits the header, and then one that splits every row alike. */

@@ -1,7 +1,9 @@
 import { MillraceError } from '../../core/errors.js';
 import { type Chunk, readChunks } from './chunks.js';
+import { checksum, FINGERPRINT_BYTES, Fingerprint } from './fingerprint.js';
 import type { FoundFile } from './paths.js';
-import { RecordScanner } from './scanner.js';
+import { type FilePosition, sourceChanged } from './position.js';
+import { CR, LF, RecordScanner } from './scanner.js';
 
 /** A block is full once it has this many bytes, however few lines that is. */
 const BLOCK_BYTES = 2 * 1024 * 1024;
@@ -14,6 +16,9 @@ export interface Span {
   readonly lines: number;
 }
 
+/** The content of a growing file from an offset on. It waits for more, and ends when no more will come. */
+export type GrowingContent = (offset: number) => AsyncGenerator<Chunk, void>;
+
 /**
  * Walks through one file in spans of whole records.
  *
@@ -25,12 +30,15 @@ export interface Span {
  */
 export class Cutter {
   readonly file: FoundFile;
+  readonly isGrowing: boolean;
   /** How many bytes of content are behind the cutter. For gzip, that counts unpacked bytes. */
   offset = 0;
   /** The line at `offset`, counted from 1. */
   line = 1;
 
   private readonly maxLineBytes: number;
+  private readonly open: (offset: number) => AsyncGenerator<Chunk, void>;
+  private fingerprint = new Fingerprint();
   private chunks: AsyncGenerator<Chunk, void>;
   private diskOffset = 0;
   private ended = false;
@@ -38,10 +46,23 @@ export class Cutter {
   /** The part of `memory` that has been read and not yet passed. It starts at `offset`. */
   private ahead = this.memory;
 
-  constructor(file: FoundFile, maxLineBytes: number) {
+  constructor(file: FoundFile, maxLineBytes: number, growing?: GrowingContent) {
     this.file = file;
+    this.isGrowing = growing !== undefined;
     this.maxLineBytes = maxLineBytes;
-    this.chunks = readChunks(file, 0);
+    this.open = growing ?? ((offset) => readChunks(file, offset));
+    this.chunks = this.open(0);
+  }
+
+  /** Where the cutter stands, and the fingerprint of what is behind it. */
+  get place(): Pick<FilePosition, 'offset' | 'line' | 'head' | 'tail'> {
+    const { offset, line, fingerprint } = this;
+    return { offset, line, head: fingerprint.head, tail: fingerprint.tail };
+  }
+
+  /** True once the last record has been passed. */
+  get isAtEnd(): boolean {
+    return this.ended && this.ahead.length === 0;
   }
 
   /** About how many bytes on disk are behind the cutter. It is exact for a file that is not packed. */
@@ -51,10 +72,12 @@ export class Cutter {
 
   /**
    * The next records, up to the one that reaches `maxLines`. The span is empty only at the end of
-   * the file. A `separator` makes the records those of CSV.
+   * the file. A `separator` makes the records those of CSV. Of a growing file, it waits for one whole
+   * record, and gives as many as there are by then.
    */
   async peek(maxLines: number, separator?: string): Promise<Span> {
-    if (this.offset === 0) await this.passByteOrderMark();
+    if (this.offset === 0) await this.passStart();
+    else if (this.fingerprint.lastByte !== LF) await this.passRestOfLineBreak();
     let length = 0;
     let lines = 0;
     const span = () => ({ bytes: this.ahead.subarray(0, length), lines });
@@ -67,32 +90,47 @@ export class Cutter {
           if (lines > 0) return span();
           throw this.tooLong(scanner.lines);
         }
-        // The next chunk may go on with this record, if only with the LF of its CRLF.
-        if (scanner.end === ahead.length && !ended) break;
+        if (scanner.end === ahead.length && !ended && !this.isWhole(scanner)) break;
         length = scanner.end;
         lines += scanner.lines;
         if (lines >= maxLines || length >= BLOCK_BYTES) return span();
       }
-      if (ended) return span();
+      if (ended || (this.isGrowing && lines > 0)) return span();
       // Doubling what there is of an unfinished record bounds how often it is scanned again.
       const unfinished = ahead.length - length;
-      await this.fill(ahead.length + Math.max(1, Math.min(unfinished, maxLineBytes - unfinished)));
+      const wanted = this.isGrowing ? 1 : Math.min(unfinished, maxLineBytes - unfinished);
+      await this.fill(ahead.length + Math.max(1, wanted));
     }
+  }
+
+  /** Waits until a growing file has more for `peek`. Gives false if it never will. */
+  async grow(): Promise<boolean> {
+    if (!this.isGrowing || this.ended) return false;
+    await this.fill(this.ahead.length + 1);
+    return true;
   }
 
   /** Passes records that `peek` gave. */
   advance(byteCount: number, lines: number): void {
+    this.fingerprint.add(this.ahead.subarray(0, byteCount));
     this.ahead = this.ahead.subarray(byteCount);
     this.offset += byteCount;
     this.line += lines;
   }
 
-  /** Goes to an `offset` and `line` at which a cutter of this file once stood. */
-  async seek(offset: number, line: number): Promise<void> {
+  /** Goes to a place at which a cutter of this file once stood. */
+  async seek(position: FilePosition): Promise<void> {
+    const { offset, line, head, tail } = position;
+    const behind = Math.min(offset, FINGERPRINT_BYTES);
     await this.close();
-    this.chunks = readChunks(this.file, offset);
+    this.chunks = this.open(offset - behind);
     this.ahead = this.memory.subarray(0, 0);
     this.ended = false;
+    await this.fill(behind);
+    const lastBytes = this.ahead.subarray(0, behind);
+    if (checksum(lastBytes) !== tail) throw sourceChanged('replaced', position, this.file.name);
+    this.fingerprint = new Fingerprint(head, lastBytes);
+    this.ahead = this.ahead.subarray(behind);
     this.offset = offset;
     this.line = line;
   }
@@ -102,10 +140,40 @@ export class Cutter {
     await this.chunks.return();
   }
 
-  private async passByteOrderMark(): Promise<void> {
+  /**
+   * Whether a record that touches the end of what has been read can be given. Usually the next chunk
+   * is at hand to tell. A growing file may have no next, so there a line break outside quotes settles it.
+   */
+  private isWhole({ textEnd, end, endsInQuote }: RecordScanner): boolean {
+    return this.isGrowing && textEnd < end && !endsInQuote;
+  }
+
+  /** Passes a byte-order mark, or the zeros left by a writer that kept its offset through a truncation. */
+  private async passStart(): Promise<void> {
     const { length } = BYTE_ORDER_MARK;
-    await this.fill(length);
-    if (BYTE_ORDER_MARK.equals(this.ahead.subarray(0, length))) this.advance(length, 0);
+    for (let seen = 0; seen < length; seen++) {
+      await this.fill(seen + 1);
+      if (this.ahead[seen] !== BYTE_ORDER_MARK[seen]) break;
+      if (seen + 1 === length) return this.advance(length, 0);
+    }
+    while (this.isGrowing && this.ahead[0] === 0) {
+      const text = this.ahead.findIndex((byte) => byte !== 0);
+      this.advance(text === -1 ? this.ahead.length : text, 0);
+      await this.fill(1);
+    }
+  }
+
+  /** The file may have ended before the line break of its last line, or between CR and LF, and grown since. */
+  private async passRestOfLineBreak(): Promise<void> {
+    if (this.line === 1) return;
+    await this.fill(1);
+    if (this.fingerprint.lastByte !== CR && this.ahead.length > 0) {
+      if (this.ahead[0] === LF) return this.advance(1, 0);
+      if (this.ahead[0] !== CR) throw sourceChanged('continued', { file: this.file.name, ...this.place });
+      this.advance(1, 0);
+      return this.passRestOfLineBreak();
+    }
+    if (this.ahead[0] === LF) this.advance(1, 0);
   }
 
   /** Reads until `byteCount` bytes are ahead, or the file ends. */

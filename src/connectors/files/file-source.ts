@@ -1,9 +1,14 @@
+import { aDuration, type Duration, toMs } from '../../core/duration.js';
+import { MillraceError } from '../../core/errors.js';
 import { aBoolean, anInteger, check, type Rules } from '../../core/options.js';
-import type { ParseOutput, ReadContext, Source, SourceBlock } from '../../core/source.js';
+import type { Source } from '../../core/source.js';
 import { source } from '../../flow/source.js';
-import { BlockPool, giveBack, type Loan } from './block-pool.js';
+import { BlockPool, giveBack } from './block-pool.js';
+import { cutBlocks, type FileData } from './blocks.js';
 import { Cutter } from './cutter.js';
+import type { FileFormat } from './format.js';
 import { type FoundFile, findFiles, type Paths, somePaths } from './paths.js';
+import type { FilePosition } from './position.js';
 import { asBuffer } from './text.js';
 
 const MEGABYTE = 1024 * 1024;
@@ -12,6 +17,10 @@ const MEGABYTE = 1024 * 1024;
 export interface FileOptions {
   /** Reads the files as one partition, for files that follow each other in time. The default is false. */
   readonly consecutive?: boolean;
+  /** Goes on reading what is appended, through rotation and truncation. The default is false. */
+  readonly follow?: boolean;
+  /** With `follow`: how long a rotated file must be quiet before the next is read. The default is 1s. */
+  readonly rotationGrace?: Duration;
   /** The longest line, or CSV record, that is read. The default is 16 MB. */
   readonly maxLineBytes?: number;
 }
@@ -19,37 +28,15 @@ export interface FileOptions {
 /** The rules of `FileOptions`. */
 export const fileRules: Rules = {
   consecutive: aBoolean,
+  follow: aBoolean,
+  rotationGrace: aDuration,
   // A line must fit in a string, and V8 allows those about 512 MB.
   maxLineBytes: anInteger(1, 500 * MEGABYTE),
 };
 
-/** What makes one kind of file different from another. `Header` is plain data that goes with each block. */
-export interface FileFormat<T, Header> {
-  readonly name: string;
-  /** Reads what comes before the first record of a file, and leaves the cutter after it. */
-  begin(cutter: Cutter): Start<Header> | Promise<Start<Header>>;
-  /** Turns a block of whole records into values, on any thread. */
-  parse(bytes: Buffer, out: ParseOutput<T>, header: Header): void | Promise<void>;
-}
-
-/** What `begin` learned. A `separator` makes the cutter respect quoted line breaks. */
-export interface Start<Header> {
-  readonly header: Header;
-  readonly separator?: string;
-}
-
-interface FilePosition {
-  /** Which file of the partition. */
-  readonly file: number;
-  readonly offset: number;
-  readonly line: number;
-  /** How much of that file's size on disk the blocks so far have reported. */
-  readonly reportedBytes: number;
-}
-
-interface FileData<Header> extends Loan {
-  readonly header: Header;
-}
+// A job that reads its files once, from their start, loads neither.
+const following = () => import('./follow/index.js');
+const resuming = () => import('./resume/index.js');
 
 /**
  * A source that cuts files into blocks on one thread, and parses the blocks on all of them.
@@ -63,25 +50,41 @@ export function fileSource<T, Header>(
   format: FileFormat<T, Header>,
 ): Source<T> {
   check(format.name, 'paths', paths, somePaths);
-  const { consecutive = false, maxLineBytes = 16 * MEGABYTE } = options;
+  const { consecutive = false, follow = false, maxLineBytes = 16 * MEGABYTE, rotationGrace } = options;
+  if (rotationGrace !== undefined && !follow) {
+    throw new MillraceError('INVALID_OPTION', `${format.name}: rotationGrace needs follow: true`);
+  }
+  const graceMs = toMs(rotationGrace ?? '1s');
+  const mode = { consecutive, follow };
 
   return source<T, readonly FoundFile[], FilePosition, FileData<Header>>({
     name: format.name,
-    bounded: true,
-    sequential: true,
+    bounded: !follow,
+    sequential: !follow,
     async partitions() {
-      const files = await findFiles(format.name, paths);
+      const found = await findFiles(format.name, paths, { mayBeAbsent: follow });
+      const files = follow ? (await following()).markFollowed(found, consecutive) : found;
       return consecutive ? [files] : files.map((file) => [file]);
     },
-    size: (files) => files.reduce((total, file) => total + file.sizeBytes, 0),
+    findPartition: async (position, context) => (await resuming()).findPartition(position, context, mode),
+    size: (files) => (follow ? undefined : files.reduce((total, file) => total + file.sizeBytes, 0)),
     async *read(files, context) {
       const pool = new BlockPool();
-      for (let index = context.position?.file ?? 0; index < files.length; index++) {
-        const cutter = new Cutter(files[index], maxLineBytes);
-        try {
-          yield* cutBlocks(cutter, pool, index, format, context);
-        } finally {
-          await cutter.close();
+      const start = context.position && (await (await resuming()).findStart(files, context.position, mode));
+      if (start?.warning) context.warn(start.warning);
+      for (let index = start?.index ?? 0; index < files.length; index++) {
+        const here = index === start?.index ? start : undefined;
+        const file = here?.file ?? files[index];
+        const label = { file: files[index].name, ...(consecutive && { index }) };
+        const reading = { format, pool, context, label };
+        if (file.isFollowed) {
+          yield* (await following()).followFile(file, here?.position, { ...reading, maxLineBytes, graceMs });
+        } else if (!here?.finished) {
+          yield* cutBlocks(new Cutter(file, maxLineBytes), here?.position, reading);
+        } else if (here.finished.file !== label.file || here.finished.index !== label.index) {
+          // Under its old name, the position would later be compared with whatever took that name.
+          const { rotated: _rotated, index: _index, ...place } = here.finished;
+          yield { records: [], bytes: 0, position: { ...place, ...label } };
         }
       }
     },
@@ -90,39 +93,4 @@ export function fileSource<T, Header>(
       return parsing ? parsing.then(() => giveBack(data)) : giveBack(data);
     },
   });
-}
-
-/** The `begin` of a format whose first line is already a record. */
-export const noHeader = (): Start<undefined> => ({ header: undefined });
-
-async function* cutBlocks<T, Header>(
-  cutter: Cutter,
-  pool: BlockPool,
-  index: number,
-  format: FileFormat<T, Header>,
-  context: ReadContext<FilePosition>,
-): AsyncGenerator<SourceBlock<T, FilePosition, FileData<Header>>> {
-  const { name, sizeBytes } = cutter.file;
-  const { header, separator } = await format.begin(cutter);
-  const resumed = context.position?.file === index ? context.position : undefined;
-  if (resumed) await cutter.seek(resumed.offset, resumed.line);
-
-  let reportedBytes = resumed?.reportedBytes ?? 0;
-  const progress = (reachedBytes: number) => {
-    const bytes = Math.max(0, Math.min(reachedBytes, sizeBytes) - reportedBytes);
-    reportedBytes += bytes;
-    return { bytes, position: { file: index, offset: cutter.offset, line: cutter.line, reportedBytes } };
-  };
-
-  for (;;) {
-    const span = await cutter.peek(context.blockSize, separator);
-    if (span.lines === 0) break;
-    const { loan, transfer } = pool.lend(span.bytes);
-    const origin = { file: name, line: cutter.line };
-    cutter.advance(span.bytes.length, span.lines);
-    const data = { ...loan, header };
-    yield { data, transfer, count: span.lines, origin, ...progress(cutter.progressBytes) };
-  }
-  // A file with no record, or the trailer of a gzip, still counts towards the total.
-  if (reportedBytes < sizeBytes) yield { records: [], ...progress(sizeBytes) };
 }

@@ -1,6 +1,7 @@
 import { checkOptions } from '../../core/options.js';
 import type { ParseOutput, Source } from '../../core/source.js';
-import { type FileOptions, fileRules, fileSource, noHeader } from './file-source.js';
+import { type FileOptions, fileRules, fileSource } from './file-source.js';
+import { noHeader } from './format.js';
 import { parseJsonLines } from './json-lines.js';
 import { ShapeLearner } from './json-shape-learner.js';
 import type { Paths } from './paths.js';

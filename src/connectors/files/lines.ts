@@ -1,6 +1,7 @@
 import { aBoolean, checkOptions } from '../../core/options.js';
 import type { Source } from '../../core/source.js';
-import { type FileOptions, fileRules, fileSource, noHeader } from './file-source.js';
+import { type FileOptions, fileRules, fileSource } from './file-source.js';
+import { noHeader } from './format.js';
 import type { Paths } from './paths.js';
 import { RecordScanner } from './scanner.js';
 import { decode, rejectUndecodable } from './text.js';

@@ -1,6 +1,6 @@
 import type { Stats } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import { resolve, sep } from 'node:path';
+import { dirname, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { MillraceError, messageOf } from '../../core/errors.js';
 import { type Rule, rule } from '../../core/options.js';
@@ -15,6 +15,8 @@ export interface FoundFile {
   /** The absolute path, which a later change of directory can't affect. */
   readonly path: string;
   readonly sizeBytes: number;
+  /** True if its reader waits for more at its end. */
+  readonly isFollowed?: boolean;
 }
 
 const isPath = (value: unknown) =>
@@ -26,30 +28,40 @@ export const somePaths: Rule = rule('a path, a glob, a file URL, or an array of 
 );
 
 /**
- * The files that `paths` name: in the order given, each glob in name order, and no file twice.
+ * The files that `paths` name: in the order given, each glob in name order, and no file twice. With
+ * `mayBeAbsent`, a path in a folder that exists counts as an empty file until it is created.
  *
  * @example
  * await findFiles('csv', 'logs/*.csv'); // [{ name: 'logs/a.csv', path: '/srv/logs/a.csv', sizeBytes: 90 }]
  */
-export async function findFiles(where: string, paths: Paths): Promise<FoundFile[]> {
+export async function findFiles(
+  where: string,
+  paths: Paths,
+  { mayBeAbsent = false } = {},
+): Promise<FoundFile[]> {
   const files = new Map<string, FoundFile>();
   for (const given of [paths].flat()) {
     const isUrl = given instanceof URL || given.startsWith('file://');
-    for (const file of await expand(where, isUrl ? fileURLToPath(given) : given)) {
+    for (const file of await expand(where, isUrl ? fileURLToPath(given) : given, mayBeAbsent)) {
       if (!files.has(file.path)) files.set(file.path, file);
     }
   }
   return [...files.values()];
 }
 
-async function expand(where: string, pattern: string): Promise<FoundFile[]> {
+async function expand(where: string, pattern: string, mayBeAbsent: boolean): Promise<FoundFile[]> {
   // A file that exists wins over a glob, so that "report [final].csv" needs no escaping.
   const stats = await statIfPresent(where, pattern);
   if (stats) return [describe(where, pattern, stats)];
 
   const { glob, isDynamicPattern } = await import('tinyglobby');
   const slashed = pattern.replaceAll(sep, '/');
-  if (!isDynamicPattern(slashed)) throw notFound(where, `there is no file ${locate(pattern)}`);
+  if (!isDynamicPattern(slashed)) {
+    if (!mayBeAbsent) throw notFound(where, `there is no file ${locate(pattern)}`);
+    const folder = await statIfPresent(where, dirname(pattern));
+    if (folder?.isDirectory()) return [{ name: pattern, path: resolve(pattern), sizeBytes: 0 }];
+    throw notFound(where, `there is no folder for the file ${locate(pattern)}`);
+  }
 
   const absolute = resolve(pattern) === pattern;
   const names = await glob(slashed, { absolute, expandDirectories: false });

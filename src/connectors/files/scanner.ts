@@ -1,5 +1,6 @@
-const LF = 0x0a;
-const CR = 0x0d;
+/** The bytes that end a line. */
+export const LF = 0x0a;
+export const CR = 0x0d;
 const QUOTE = 0x22;
 
 /**
@@ -20,6 +21,8 @@ export class RecordScanner {
   end = 0;
   /** How many lines the scanned record spans. */
   lines = 0;
+  /** True once a record has run into the end of the bytes inside a quote. */
+  endsInQuote = false;
 
   private readonly bytes: Buffer;
   private readonly separator: number | undefined;
@@ -62,7 +65,9 @@ export class RecordScanner {
     let quoted = false;
     for (let at = this.nextQuote; ; at++) {
       if (at >= this.textEnd) {
-        if (!quoted || this.end === bytes.length) return;
+        if (!quoted) return;
+        this.endsInQuote = this.end === bytes.length;
+        if (this.endsInQuote) return;
         at = this.end - 1;
         this.findLineEnd(this.end);
       } else if (bytes[at] === QUOTE) {

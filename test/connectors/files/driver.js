@@ -15,29 +15,38 @@ export function scratchFolder() {
     writeFileSync(path, content);
     return path;
   };
-  return { folder, write };
+  /** A new folder inside it, as a function from a name to its path. */
+  const subfolder = () => {
+    const inner = mkdtempSync(join(folder, 'case-'));
+    return (name = '') => join(inner, name);
+  };
+  return { folder, write, subfolder };
 }
 
-/** The blocks of one partition, each with its `entries`: `{ line, record }` or `{ line, text, problem }`. */
-export async function readPartition(source, partition, { blockSize = 1000, position } = {}) {
+/** The lines of a block: `{ line, record }` or `{ line, text, problem }`. */
+export async function entriesOf(definition, block) {
+  const entries = [];
+  if (!('data' in block)) return entries;
+  let last = -1;
+  const add = (entry, index) => {
+    if (index <= last || index >= block.count) throw new Error(`index ${index} breaks the contract`);
+    last = index;
+    entries.push({ line: block.origin.line + index, ...entry });
+  };
+  await definition.parse(structuredClone(block.data, { transfer: block.transfer }), {
+    emit: (record, index) => add({ record }, index),
+    reject: (text, error, index) => add({ text, problem: error.message }, index),
+  });
+  return entries;
+}
+
+/** The blocks of one partition, each with its `entries`. */
+export async function readPartition(source, partition, { blockSize = 1000, position, warn } = {}) {
   const definition = source[SOURCE];
   const blocks = [];
-  const context = { position, blockSize, signal: new AbortController().signal };
+  const context = { position, blockSize, warn, signal: new AbortController().signal };
   for await (const block of definition.read(partition, context)) {
-    const entries = [];
-    if ('data' in block) {
-      let last = -1;
-      const add = (entry, index) => {
-        if (index <= last || index >= block.count) throw new Error(`index ${index} breaks the contract`);
-        last = index;
-        entries.push({ line: block.origin.line + index, ...entry });
-      };
-      await definition.parse(structuredClone(block.data, { transfer: block.transfer }), {
-        emit: (record, index) => add({ record }, index),
-        reject: (text, error, index) => add({ text, problem: error.message }, index),
-      });
-    }
-    blocks.push({ ...block, entries });
+    blocks.push({ ...block, entries: await entriesOf(definition, block) });
   }
   return blocks;
 }
