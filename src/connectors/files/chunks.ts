@@ -60,6 +60,11 @@ export function isAbsence(error: unknown): boolean {
   return code === 'ENOENT' || code === 'ENOTDIR';
 }
 
+/** Opens a file to read it, if there is one. */
+export function openIfPresent(file: FoundFile): Promise<FileHandle | undefined> {
+  return openFile(file).catch((error) => (isAbsence(error) ? undefined : Promise.reject(error)));
+}
+
 /** Opens a file to read it. One that is absent or forbidden is a `FILE_NOT_FOUND`. */
 export async function openFile(file: FoundFile): Promise<FileHandle> {
   try {

@@ -63,7 +63,7 @@ export function fileSource<T, Header>(
     sequential: !follow,
     async partitions() {
       const found = await findFiles(format.name, paths, { mayBeAbsent: follow });
-      const files = follow ? (await following()).markFollowed(found, consecutive) : found;
+      const files = follow ? await (await following()).markFollowed(found, consecutive) : found;
       return consecutive ? [files] : files.map((file) => [file]);
     },
     findPartition: async (position, context) => (await resuming()).findPartition(position, context, mode),

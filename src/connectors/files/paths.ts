@@ -17,6 +17,8 @@ export interface FoundFile {
   readonly sizeBytes: number;
   /** True if its reader waits for more at its end. */
   readonly isFollowed?: boolean;
+  /** How a followed file began, by which it is found if it is rotated before it has a position. */
+  readonly firstBytes?: { readonly length: number; readonly checksum: number };
 }
 
 const isPath = (value: unknown) =>

@@ -139,6 +139,14 @@ describe('rotation by renaming', () => {
     expect(await follower.take(1)).toEqual([{ a: '4', b: '3' }]);
   });
 
+  test('is noticed if it comes before the first read', async () => {
+    const { at, log } = logWith('a\n');
+    const follower = await follow(lines(log, quick));
+    rename(log, at('app.log.1'));
+    write(log, 'b\n');
+    expect(await follower.take(2)).toEqual(['a', 'b']);
+  });
+
   test('follows a link to its next target', async () => {
     const at = subfolder();
     write(at('app-1.log'), 'a\n');

@@ -6,7 +6,6 @@ import { Cutter } from '../cutter.js';
 import type { FoundFile } from '../paths.js';
 import { type Change, type FilePosition, sourceChanged } from '../position.js';
 import { compare, isSameFile } from '../resume/compare.js';
-import { rotatedAmong } from '../rotated-names.js';
 import { Grace } from './grace.js';
 import { type LogFile, LogFolder } from './log-folder.js';
 import { successorOf, type Trail } from './succession.js';
@@ -25,18 +24,6 @@ interface Turn {
   readonly from?: FilePosition;
   /** A copy has no writer to wait for. */
   readonly isCopy?: boolean;
-}
-
-/**
- * Marks the files that are followed. Packed files do not grow, and the name of a rotated one only ever
- * passes to content that was read under another name, so these are read once.
- *
- * @example
- * markFollowed([appLog, appLog1], false); // [{ ...appLog, isFollowed: true }, appLog1]
- */
-export function markFollowed(files: readonly FoundFile[], consecutive: boolean): FoundFile[] {
-  const readOnce = consecutive ? new Set(files.slice(0, -1)) : rotatedAmong(files);
-  return files.map((file) => (isGzip(file) || readOnce.has(file) ? file : { ...file, isFollowed: true }));
 }
 
 /**
@@ -74,7 +61,7 @@ class Follower<Header> {
 
   async *blocks(start: FilePosition | undefined): AsyncGenerator<FileBlock<Header>> {
     this.position = start?.line === 1 ? undefined : start;
-    let turn = this.position && (await this.resume(this.position));
+    let turn = await (this.position ? this.resume(this.position) : this.begin());
     for (;;) {
       turn ??= await this.awaitSuccessor();
       const isTruncated: boolean = yield* this.read(turn);
@@ -115,6 +102,19 @@ class Follower<Header> {
     } finally {
       await handle.close();
     }
+  }
+
+  /** Opens the file that had the name when the job started, which may be long ago. */
+  private async begin(): Promise<Turn | undefined> {
+    const { folder } = this;
+    const { name, firstBytes } = folder.followed;
+    if (!firstBytes) return undefined;
+    const { length: offset, checksum } = firstBytes;
+    const found = await folder.open(() =>
+      folder.find({ file: name, offset, line: 2, head: checksum, tail: checksum }),
+    );
+    if (!found) this.warn('has lost the lines that it had when the job started, before they were read');
+    return found;
   }
 
   private async resume(from: FilePosition): Promise<Turn | undefined> {

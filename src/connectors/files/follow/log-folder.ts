@@ -2,12 +2,15 @@ import type { Stats } from 'node:fs';
 import { type FileHandle, readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { MillraceError } from '../../../core/errors.js';
-import { isAbsence, isGzip, openFile, readAt } from '../chunks.js';
+import { isAbsence, isGzip, openIfPresent, readAt } from '../chunks.js';
 import { FINGERPRINT_BYTES } from '../fingerprint.js';
 import type { FoundFile } from '../paths.js';
 import { type FilePosition, isReplacement } from '../position.js';
 import { compare, isSameFile, type Verdict } from '../resume/compare.js';
 import { type DatedFile, rotatedAfter, rotationMark } from '../rotated-names.js';
+
+/** A rotation takes a moment. Only a file system with no stable inode numbers uses these up. */
+const MAX_OPEN_TRIES = 100;
 
 /** A file in the folder of a followed one. */
 export interface LogFile extends DatedFile {
@@ -103,7 +106,7 @@ export class LogFolder {
   async open<Choice extends { readonly file: LogFile }>(
     choose: () => Promise<Choice | undefined>,
   ): Promise<(Choice & { readonly handle: FileHandle }) | undefined> {
-    for (;;) {
+    for (let tries = 0; tries < MAX_OPEN_TRIES; tries++) {
       const before = await this.layout();
       const choice = await choose();
       const handle = choice && (await openIfPresent(choice.file));
@@ -116,6 +119,7 @@ export class LogFolder {
       }
       if (isSteady) return choice && handle && { ...choice, handle };
     }
+    throw new Error(`the files beside "${this.followed.name}" keep changing their names or inode numbers`);
   }
 
   private async layout(): Promise<string> {
@@ -152,10 +156,6 @@ export class LogFolder {
       baseName === this.baseName ? this.followed.name : join(dirname(this.followed.name), baseName);
     return { name, path, sizeBytes: stats.size, modifiedMs: stats.mtimeMs, inode: inodeOf(stats) };
   }
-}
-
-function openIfPresent(file: FoundFile): Promise<FileHandle | undefined> {
-  return openFile(file).catch((error) => (isAbsence(error) ? undefined : Promise.reject(error)));
 }
 
 /** Until its original is truncated, a copy holds no line of its own. A short one may be alike by chance. */
