@@ -16,6 +16,7 @@
 export interface SinkOpenContext<Handle> {
   /** What `prepare` gave for the last commit. Absent if the job has never committed this sink. */
   readonly handle: Handle | undefined;
+  readonly delivery: 'exactly-once' | 'at-least-once';
   /** Aborted when the job fails or is aborted. */
   readonly signal: AbortSignal;
 }
