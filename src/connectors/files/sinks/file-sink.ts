@@ -69,7 +69,8 @@ export function fileSink<T>(path: string | URL, options: FileSinkOptions, format
     prepare: ({ state }) => state.prepare(),
     commit: (handle, { state }) => state.commit(handle),
     abort: ({ state }) => state.abort(),
-    close: ({ state, signal }) => state.close(signal.aborted),
+    // A job that fails or is aborted gives its error as the reason.
+    close: ({ state, signal }) => state.close(signal.reason instanceof MillraceError),
   });
 }
 

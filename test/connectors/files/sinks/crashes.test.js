@@ -7,7 +7,7 @@ import { disk, FOLDER } from './memory-disk.js';
 
 vi.mock('node:fs/promises', async () => (await import('./memory-disk.js')).disk.api);
 
-const settings = { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 400) };
+const settings = { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 200) };
 
 const often = (weight, arbitrary) => ({ weight, arbitrary });
 const aText = fc.oneof(

@@ -1,6 +1,7 @@
 // Drives a sink the way a job does, but on one thread and with nothing in between.
 import { mkdtempSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { MillraceError } from '../../../../src/core/errors.js';
 import { SINK } from '../../../../src/core/sink.js';
 
 /** Calls `open` alone. `write` takes records, whose field `at` is their time. */
@@ -24,7 +25,7 @@ export async function openOnly(sink, { handle, delivery = 'exactly-once' } = {})
     close: () => definition.close(context),
     /** Closes it as a failed job does. */
     fail() {
-      controller.abort();
+      controller.abort(new MillraceError('JOB_FAILED', 'the job failed'));
       return opened.close();
     },
     async epoch(records) {

@@ -255,6 +255,14 @@ describe('with at-least-once', () => {
     },
   );
 
+  test('a restart cuts off what follows a hole from a power loss', async () => {
+    const { at, files } = output();
+    const handle = await run(toJsonl(at('a.jsonl')), [[1]], { delivery });
+    appendFileSync(at('a.jsonl'), '2\n\0\0\0\n5\n');
+    await run(toJsonl(at('a.jsonl')), [[2]], { delivery, handle });
+    expect(files()).toEqual({ 'a.jsonl': '1\n2\n2\n' });
+  });
+
   test('the file of a job that ended, or one put in the place of a dead job’s, is still refused', async () => {
     const { at } = output();
     await run(toJsonl(at('a.jsonl')), [[1]], { delivery });

@@ -32,6 +32,7 @@ export class FileWriter {
   /** What was prepared, by this process or an earlier one. It has no handle if the job stored none. */
   #prepared: (Recovery & { readonly handle?: Handle }) | undefined;
   #batch: Batch | undefined;
+  #hasThrown = false;
 
   constructor(setup: Setup, handle: Handle | undefined, recovery: Recovery | undefined) {
     this.#setup = setup;
@@ -77,11 +78,11 @@ export class FileWriter {
   }
 
   /** After a failure the job may have stored no handle, so the copy of the first one must stay. */
-  close(hasFailed: boolean): Promise<void> {
+  close(jobHasFailed: boolean): Promise<void> {
     return this.#onDisk(async () => {
       try {
         await this.#publisher.close().finally(() => this.#discardBatch());
-        if (!hasFailed) await removeFirstHandle(this.#setup.series);
+        if (!jobHasFailed && !this.#hasThrown) await removeFirstHandle(this.#setup.series);
       } finally {
         this.#setup.release();
       }
@@ -115,6 +116,7 @@ export class FileWriter {
     try {
       return await act();
     } catch (error) {
+      this.#hasThrown = true;
       const { series } = this.#setup;
       throw storageError(`write ${series.show(series.plainName)}`, error);
     }
