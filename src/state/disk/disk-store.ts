@@ -1,0 +1,291 @@
+/**
+ * Keyed state that may be larger than memory, as a log-structured merge tree.
+ *
+ * Entries are changed in a cache. When that is full, all that the disk lacks is sorted and written
+ * as one run, and the cache starts empty. So the disk sees no random writes, each of which would
+ * make lmdb copy a page. A key that is not in the cache is looked for in the runs, newest first;
+ * their filters spare nearly all needless searches. Runs are merged, so that there are few.
+ *
+ * A record says whether this epoch changed or deleted it, so no list of changes is kept in memory.
+ */
+import { pickItems } from '../../core/arrays.js';
+import { compareKeys, type Key } from '../../core/keys.js';
+import type { Deletions, Page, Slot, StoreEngine } from '../keyed-store.js';
+import { afterSlot, BEFORE_ALL, beforeSlot, keyOf, setAddress, slotOf } from './address.js';
+import { ByteReader, ByteWriter, compareSpans, copySpan, type Span } from './bytes.js';
+import { Cache, inKeyOrder } from './cache.js';
+import { type CachedSlot, DIRTY, NEW } from './cached-slot.js';
+import { type Cursor, isTaken, MergedCursor } from './cursor.js';
+import { firstPage, PAGE_ENTRIES, PageBuilder, pagesOf } from './pages.js';
+import { CHANGED, DELETED, type RunWriter } from './run.js';
+import { RunStack } from './run-stack.js';
+import { ValueCodec } from './value-codec.js';
+
+export interface DiskSetup {
+  /** Where the scratch file goes. */
+  readonly folder: string;
+  readonly cacheEntries: number;
+  readonly cacheBytes: number;
+}
+
+/** All runs are merged when they hold this many records for each entry. */
+const MAX_RECORDS_PER_ENTRY = 3;
+
+interface Scan {
+  readonly accepts: (record: Cursor) => boolean;
+  readonly onlyChanges?: boolean;
+  readonly from?: Span;
+  readonly through?: Span;
+  readonly pageEntries?: number;
+}
+
+export class DiskStore<V> implements StoreEngine<V> {
+  /** The entries of a slot that was taken from disk count until they have been read. */
+  size = 0;
+  private cache: Cache<V>;
+  private readonly disk: RunStack;
+  private readonly codec = new ValueCodec();
+  private droppedSlots: number[] = [];
+  private highestSlot = -Infinity;
+  /** No commit has seen a slot above this one. */
+  private highestSavedSlot = -Infinity;
+
+  constructor(
+    readonly width: number,
+    private readonly setup: DiskSetup,
+  ) {
+    this.disk = new RunStack(setup.folder);
+    this.cache = this.emptyCache();
+  }
+
+  slot(number: number): Slot<V> {
+    if (number > this.highestSlot) this.highestSlot = number;
+    return this.cache.slot(number);
+  }
+
+  firstSlot(): number {
+    return Math.min(this.cache.firstSlot(), this.disk.firstSlot(this.isDeletedInCache));
+  }
+
+  takeFirstSlot(): Iterable<Page<V>> {
+    const number = this.firstSlot();
+    if (number === Infinity) return [];
+    const slot = this.cache.slot(number);
+    this.cache.remove(slot);
+    this.size -= slot.live;
+    if (number <= this.highestSavedSlot) this.droppedSlots.push(number);
+    const entries = inKeyOrder(slot, slot.select(0, DELETED));
+    const records = this.disk.take(number);
+    return records ? this.interleave(slot, entries, records) : pagesOf(slot, entries);
+  }
+
+  // These three keep to the cache that they began with, which stays as it is if `release` replaces it.
+
+  *entries(): Generator<Page<V>> {
+    const { cache } = this;
+    yield* this.scan({ accepts: (record) => isCurrent(record, cache) });
+    for (const slot of cache.slots.values()) yield* pagesOf(slot, slot.select(DIRTY, DELETED));
+  }
+
+  *changed(): Generator<Page<V>> {
+    const { cache } = this;
+    const accepts = (record: Cursor): boolean => record.isChanged && isCurrent(record, cache);
+    yield* this.scan({ onlyChanges: true, accepts });
+    for (const slot of cache.changedSlots) yield* pagesOf(slot, slot.changes(false));
+  }
+
+  *deleted(): Generator<Deletions> {
+    const { cache } = this;
+    const accepts = (record: Cursor): boolean =>
+      record.isDeleted &&
+      record.isChanged &&
+      !(cache.flagsOf(record) & CHANGED && !isDeletedIn(cache, record));
+    yield* this.scan({ onlyChanges: true, accepts });
+    for (const slot of cache.changedSlots) {
+      for (const { entries } of pagesOf(slot, slot.changes(true))) {
+        yield { slot: slot.number, keys: pickItems(slot.keys, entries, entries.length) };
+      }
+    }
+  }
+
+  dropped(): readonly number[] {
+    return this.droppedSlots;
+  }
+
+  release(): void {
+    const { cache, setup } = this;
+    cache.reweigh();
+    if (cache.entries <= setup.cacheEntries && cache.bytes <= setup.cacheBytes) return;
+    this.disk.push(cache.entries, (writer) => this.writeCache(writer));
+    this.cache = this.emptyCache();
+  }
+
+  markSaved(): void {
+    this.cache.markSaved();
+    this.disk.markSaved();
+    this.droppedSlots = [];
+    this.highestSavedSlot = this.highestSlot;
+    this.release();
+    // The disk has not heard of the deletions in the cache, so a merge would not remove those records.
+    if (this.disk.records > MAX_RECORDS_PER_ENTRY * this.size + this.cache.entries) this.disk.compact();
+  }
+
+  *sweep(pageEntries: number): Generator<Page<V>> {
+    // The cache comes first: what leaves it before its turn is then found on disk.
+    for (const [number, end] of Array.from(this.cache.slots, ([n, slot]) => [n, slot.keys.length])) {
+      for (let start = 0; start < end; ) {
+        const page = this.unchangedInCache(number, start, pageEntries);
+        start = page ? page.entries[page.entries.length - 1] + 1 : start + pageEntries;
+        if (page) yield page;
+      }
+    }
+    // Without a fixed end, a sweep could follow a growing store for ever.
+    const ends = this.disk.runs.map((run) => run.lastAddress as Span);
+    const through = ends.sort(compareSpans).at(-1) ?? BEFORE_ALL;
+    const accepts = (record: Cursor): boolean => !record.isChanged && isCurrent(record, this.cache);
+    yield* this.scan({ accepts, through, pageEntries });
+  }
+
+  load({ slot: number, keys, values, entries }: Page<V>): void {
+    const { width } = this;
+    const slot = this.slot(number);
+    const row: V[] = [];
+    for (const from of entries) {
+      for (let i = 0; i < width; i++) row[i] = values[from * width + i];
+      const entry = slot.edit(keys[from]);
+      if (entry < 0) slot.add(keys[from], row);
+      else for (let i = 0; i < width; i++) slot.values[entry * width + i] = row[i];
+    }
+    this.release();
+  }
+
+  /** It may shrink the cache, as `load` does. */
+  drop(number: number, matches?: (key: Key) => boolean): void {
+    if (!matches && number === this.firstSlot()) {
+      for (const _page of this.takeFirstSlot());
+      return;
+    }
+    const remove = ({ keys, entries }: Page<V>): void => {
+      for (const entry of entries) if (matches?.(keys[entry]) ?? true) this.slot(number).delete(keys[entry]);
+    };
+    const slot = this.cache.slots.get(number);
+    if (slot) for (const page of pagesOf(slot, slot.select(DIRTY, DELETED))) remove(page);
+    const accepts = (record: Cursor): boolean => isCurrent(record, this.cache);
+    for (const page of this.scan({ accepts, from: beforeSlot(number), through: afterSlot(number) })) {
+      remove(page);
+      this.release();
+    }
+  }
+
+  close(): void {
+    this.disk.close();
+    this.cache = this.emptyCache();
+  }
+
+  private readonly isDeletedInCache = (address: Span): boolean => isDeletedIn(this.cache, address);
+
+  private emptyCache(): Cache<V> {
+    const fetch = (slot: number, key: Key): V[] | undefined => {
+      const record = this.disk.find(slot, key);
+      return record && this.valuesOf(record);
+    };
+    return new Cache(this.width, fetch, (change) => {
+      this.size += change;
+    });
+  }
+
+  private unchangedInCache(number: number, start: number, count: number): Page<V> | undefined {
+    const slot = this.cache.slots.get(number);
+    const entries = slot?.select(DIRTY, DELETED | CHANGED, start, start + count);
+    return slot && entries?.length ? firstPage(slot, entries) : undefined;
+  }
+
+  private valuesOf(record: Cursor): V[] {
+    const values: V[] = [];
+    const reader = new ByteReader(record.bytes, record.end);
+    while (reader.at < record.recordEnd) values.push(this.codec.read(reader) as V);
+    return values;
+  }
+
+  private writeCache(writer: RunWriter): void {
+    const { width, codec, cache } = this;
+    const address = new ByteWriter();
+    const values = new ByteWriter();
+    for (const number of Float64Array.from(cache.slots.keys()).sort()) {
+      const slot = cache.slot(number);
+      for (const entry of inKeyOrder(slot, slot.select(DIRTY, 0))) {
+        const flags = slot.flagsAt(entry);
+        if (flags & DELETED && flags & NEW) continue;
+        values.end = 0;
+        if (!(flags & DELETED))
+          for (let i = 0; i < width; i++) codec.write(values, slot.values[entry * width + i]);
+        setAddress(address, number, slot.keys[entry]);
+        writer.add(flags & (DELETED | CHANGED), address, values.bytes, 0, values.end);
+      }
+    }
+  }
+
+  /** Pages of the records on disk. It finds its place again if the runs change between two pages. */
+  private *scan(scan: Scan): Generator<Page<V>> {
+    const { accepts, onlyChanges = false, through, pageEntries = PAGE_ENTRIES } = scan;
+    const isInRange = (record: Cursor | undefined): record is Cursor =>
+      record !== undefined && (!through || compareSpans(record, through) <= 0);
+    for (let from = scan.from ?? BEFORE_ALL; ; ) {
+      const { runs } = this.disk;
+      const cursor = new MergedCursor(
+        onlyChanges ? runs.filter((run) => run.hasChanges) : runs,
+        from,
+        onlyChanges,
+      );
+      while (runs === this.disk.runs && isInRange(cursor.record)) {
+        let record: Cursor | undefined = cursor.record;
+        const slot = slotOf(record);
+        const page = new PageBuilder<V>(slot, this.width, pageEntries);
+        for (; isInRange(record) && slotOf(record) === slot && !page.isFull; record = cursor.next()) {
+          if (accepts(record))
+            page.add(keyOf(record), this.valuesOf(record), 0, record.recordEnd - record.start);
+        }
+        if (!page.isEmpty) yield page.finish();
+      }
+      if (!isInRange(cursor.record)) return;
+      from = copySpan(cursor.record);
+    }
+  }
+
+  /** The two parts of a slot that was taken, in one key order. Where both have a key, the cache counts. */
+  private *interleave(
+    slot: CachedSlot<V>,
+    entries: Int32Array,
+    records: Iterable<Cursor>,
+  ): Generator<Page<V>> {
+    const { width } = this;
+    let page = new PageBuilder<V>(slot.number, width);
+    let next = 0;
+    for (const record of records) {
+      const key = keyOf(record);
+      if (slot.flagsOf(key) !== 0) continue;
+      for (let isPlaced = false; !isPlaced; ) {
+        const entry = entries[next];
+        isPlaced = next === entries.length || compareKeys(key, slot.keys[entry]) < 0;
+        if (isPlaced) {
+          page.add(key, this.valuesOf(record), 0, record.recordEnd - record.start);
+          this.size--;
+        } else page.add(slot.keys[entry], slot.values, entry * width, slot.weightAt(entries[next++]));
+        if (!page.isFull) continue;
+        yield page.finish();
+        page = new PageBuilder(slot.number, width);
+      }
+    }
+    if (!page.isEmpty) yield page.finish();
+    yield* pagesOf(slot, entries.subarray(next));
+  }
+}
+
+/** Whether a record holds the values that its entry has now. */
+function isCurrent<V>(record: Cursor, cache: Cache<V>): boolean {
+  return !record.isDeleted && !isTaken(record) && !(cache.flagsOf(record) & DIRTY);
+}
+
+function isDeletedIn<V>(cache: Cache<V>, address: Span): boolean {
+  return (cache.flagsOf(address) & DELETED) !== 0;
+}

@@ -1,0 +1,139 @@
+import type { Key } from '../../core/keys.js';
+import { BEFORE_ALL, setAddress, slotOf } from './address.js';
+import { Fingerprint } from './bloom-filter.js';
+import { ByteWriter, compareSpans, copySpan, type Span } from './bytes.js';
+import { Cursor, isTaken, MergedCursor } from './cursor.js';
+import { CHANGED, DELETED, Run, RunWriter } from './run.js';
+import { ScratchFile } from './scratch-file.js';
+
+/** This many runs of one level are merged into one of the next. More means less copying, but slower searches. */
+const RUNS_PER_LEVEL = 8;
+
+/** All that is on disk: a stack of runs, in which the newest record of an address counts. */
+export class RunStack {
+  /** Newest first. The list is replaced whenever a cursor that was made from it is out of date. */
+  runs: readonly Run[] = [];
+  private file: ScratchFile | undefined;
+  private runsMade = 0;
+  /** No entry is below this address, so the deletions there are passed only once. */
+  private lowestAddress = BEFORE_ALL;
+  /** Stands on the lowest entry, or before it. */
+  private head: MergedCursor | undefined;
+  private readonly address = new ByteWriter();
+  private readonly fingerprint = new Fingerprint();
+
+  constructor(private readonly folder: string) {}
+
+  /** Including those that are hidden, deleted or taken. */
+  get records(): number {
+    return this.runs.reduce((sum, run) => sum + run.records, 0);
+  }
+
+  find(slot: number, key: Key): Cursor | undefined {
+    if (this.runs.length === 0) return undefined;
+    const address = setAddress(this.address, slot, key);
+    const fingerprint = this.fingerprint.of(address);
+    for (const run of this.runs) {
+      if (slot <= run.takenThrough || !run.filter.mayHave(fingerprint)) continue;
+      const record = new Cursor(run);
+      if (record.seek(address) && compareSpans(record, address) === 0) {
+        return record.isDeleted ? undefined : record;
+      }
+    }
+    return undefined;
+  }
+
+  /** Puts a new run on top, which `fill` writes. */
+  push(maxRecords: number, fill: (writer: RunWriter) => void): void {
+    const run = this.write(0, maxRecords, fill);
+    this.replace(0, run);
+    if (run.firstLive && compareSpans(run.firstLive, this.lowestAddress) < 0) {
+      this.lowestAddress = run.firstLive;
+    }
+    for (let level = 0; this.runs[RUNS_PER_LEVEL - 1]?.level === level; level++) {
+      this.merge(RUNS_PER_LEVEL, level + 1);
+    }
+  }
+
+  /** Leaves one run, with nothing in it that is no longer needed. */
+  compact(): void {
+    this.merge(this.runs.length, this.runs[this.runs.length - 1].level);
+  }
+
+  /** The lowest slot that has an entry, not counting those that the cache has deleted. */
+  firstSlot(isDeletedInCache: (address: Span) => boolean): number {
+    if (this.runs.length === 0) return Infinity;
+    this.head ??= new MergedCursor(this.runs, this.lowestAddress);
+    let { record } = this.head;
+    while (record && (record.isDeleted || isDeletedInCache(record))) record = this.head.next();
+    return record ? slotOf(record) : Infinity;
+  }
+
+  /** Removes `slot`, which `firstSlot` has just shown that no entry is below. Gives its records, if any. */
+  take(slot: number): Iterable<Cursor> | undefined {
+    const { runs, head } = this;
+    for (const run of runs) run.takenThrough = Math.max(run.takenThrough, slot);
+    this.runs = [...runs];
+    if (!head?.record || slotOf(head.record) !== slot) return undefined;
+    this.head = undefined;
+    for (const run of runs) run.hold();
+    return this.readTaken(slot, head, this.runs);
+  }
+
+  markSaved(): void {
+    for (const run of this.runs) run.hasChanges = false;
+  }
+
+  close(): void {
+    this.file?.close();
+    this.file = undefined;
+    this.runs = [];
+    this.head = undefined;
+  }
+
+  private *readTaken(slot: number, cursor: MergedCursor, runs: readonly Run[]): Generator<Cursor> {
+    try {
+      for (let { record } = cursor; record && slotOf(record) === slot; record = cursor.next()) {
+        if (!record.isDeleted) yield record;
+      }
+      // Timers have many small slots, and a search of all runs for each would be slow.
+      if (runs === this.runs) this.head = cursor;
+    } finally {
+      if (this.file) for (const run of runs) run.letGo();
+    }
+  }
+
+  /** Merges the newest `count` runs. */
+  private merge(count: number, level: number): void {
+    const inputs = this.runs.slice(0, count);
+    const hasOlder = count < this.runs.length;
+    const maxRecords = inputs.reduce((sum, run) => sum + run.records, 0);
+    const merged = this.write(level, maxRecords, (writer) => {
+      const cursor = new MergedCursor(inputs, BEFORE_ALL, true);
+      for (let { record } = cursor; record; record = cursor.next()) {
+        const { isDeleted, isChanged } = record;
+        if (isDeleted ? !hasOlder && !isChanged : isTaken(record)) continue;
+        const flags = (isDeleted ? DELETED : 0) | (isChanged ? CHANGED : 0);
+        writer.add(flags, record, record.bytes, record.end, record.recordEnd);
+      }
+    });
+    this.replace(count, merged);
+    for (const run of inputs) run.letGo();
+  }
+
+  private write(level: number, maxRecords: number, fill: (writer: RunWriter) => void): Run {
+    this.file ??= new ScratchFile(this.folder);
+    const run = new Run(this.file, this.runsMade++, level, maxRecords);
+    const writer = new RunWriter(run);
+    fill(writer);
+    writer.finish();
+    return run;
+  }
+
+  /** Puts `run` in the place of the newest `count`. */
+  private replace(count: number, run: Run): void {
+    this.runs = [...(run.records > 0 ? [run] : []), ...this.runs.slice(count)];
+    if (this.head?.record) this.lowestAddress = copySpan(this.head.record);
+    this.head = undefined;
+  }
+}
