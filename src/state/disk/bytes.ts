@@ -24,7 +24,11 @@ export function compareSpans(a: Span, b: Span): number {
   const right = b.bytes.view;
   const length = Math.min(a.end - a.start, b.end - b.start);
   let i = 0;
-  while (i + 4 <= length && left.getInt32(a.start + i, true) === right.getInt32(b.start + i, true)) i += 4;
+  for (; i + 4 <= length; i += 4) {
+    const first = left.getUint32(a.start + i);
+    const second = right.getUint32(b.start + i);
+    if (first !== second) return first < second ? -1 : 1;
+  }
   for (; i < length; i++) {
     const order = left.getUint8(a.start + i) - right.getUint8(b.start + i);
     if (order !== 0) return order;

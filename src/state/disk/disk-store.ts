@@ -2,27 +2,30 @@
  * Keyed state that may be larger than memory, as a log-structured merge tree.
  *
  * Entries are changed in a cache. When that is full, all that the disk lacks is sorted and written
- * as one run, and the cache starts empty. So the disk sees no random writes, each of which would
- * make lmdb copy a page. A key that is not in the cache is looked for in the runs, newest first;
- * their filters spare nearly all needless searches. Runs are merged, so that there are few.
+ * as one run, and the cache starts empty. So the disk sees no random writes. A key that is not in
+ * the cache is looked for in the runs, newest first, and their filters spare nearly all needless
+ * searches. Runs are merged, so that there are few. The files are scratch space: what must outlive
+ * the store is in the commit log.
  *
  * A record says whether this epoch changed or deleted it, so no list of changes is kept in memory.
  */
 import { pickItems } from '../../core/arrays.js';
 import { compareKeys, type Key } from '../../core/keys.js';
 import type { Deletions, Page, Slot, StoreEngine } from '../keyed-store.js';
-import { afterSlot, BEFORE_ALL, beforeSlot, keyOf, setAddress, slotOf } from './address.js';
-import { ByteReader, ByteWriter, compareSpans, copySpan, type Span } from './bytes.js';
+import { afterSlot, BEFORE_ALL, beforeSlot, keyOf } from './address.js';
+import { compareSpans, type Span } from './bytes.js';
 import { Cache, inKeyOrder } from './cache.js';
-import { type CachedSlot, DIRTY, NEW } from './cached-slot.js';
-import { type Cursor, isTaken, MergedCursor } from './cursor.js';
-import { firstPage, PAGE_ENTRIES, PageBuilder, pagesOf } from './pages.js';
-import { CHANGED, DELETED, type RunWriter } from './run.js';
+import { type CachedSlot, DIRTY } from './cached-slot.js';
+import type { Cursor } from './cursor.js';
+import { firstPage, PageBuilder, pagesOf } from './pages.js';
+import { CHANGED, DELETED } from './run.js';
 import { RunStack } from './run-stack.js';
+import { scan } from './scan.js';
+import { spill } from './spill.js';
 import { ValueCodec } from './value-codec.js';
 
 export interface DiskSetup {
-  /** Where the scratch file goes. */
+  /** Where the scratch files go. */
   readonly folder: string;
   readonly cacheEntries: number;
   readonly cacheBytes: number;
@@ -31,20 +34,12 @@ export interface DiskSetup {
 /** All runs are merged when they hold this many records for each entry. */
 const MAX_RECORDS_PER_ENTRY = 3;
 
-interface Scan {
-  readonly accepts: (record: Cursor) => boolean;
-  readonly onlyChanges?: boolean;
-  readonly from?: Span;
-  readonly through?: Span;
-  readonly pageEntries?: number;
-}
-
 export class DiskStore<V> implements StoreEngine<V> {
   /** The entries of a slot that was taken from disk count until they have been read. */
   size = 0;
   private cache: Cache<V>;
   private readonly disk: RunStack;
-  private readonly codec = new ValueCodec();
+  private readonly codec: ValueCodec<V>;
   private droppedSlots: number[] = [];
   private highestSlot = -Infinity;
   /** No commit has seen a slot above this one. */
@@ -54,6 +49,7 @@ export class DiskStore<V> implements StoreEngine<V> {
     readonly width: number,
     private readonly setup: DiskSetup,
   ) {
+    this.codec = new ValueCodec(width);
     this.disk = new RunStack(setup.folder);
     this.cache = this.emptyCache();
   }
@@ -83,14 +79,14 @@ export class DiskStore<V> implements StoreEngine<V> {
 
   *entries(): Generator<Page<V>> {
     const { cache } = this;
-    yield* this.scan({ accepts: (record) => isCurrent(record, cache) });
+    yield* scan(this.disk, this.codec, { accepts: (record) => isCurrent(record, cache) });
     for (const slot of cache.slots.values()) yield* pagesOf(slot, slot.select(DIRTY, DELETED));
   }
 
   *changed(): Generator<Page<V>> {
     const { cache } = this;
     const accepts = (record: Cursor): boolean => record.isChanged && isCurrent(record, cache);
-    yield* this.scan({ onlyChanges: true, accepts });
+    yield* scan(this.disk, this.codec, { onlyChanges: true, accepts });
     for (const slot of cache.changedSlots) yield* pagesOf(slot, slot.changes(false));
   }
 
@@ -100,7 +96,7 @@ export class DiskStore<V> implements StoreEngine<V> {
       record.isDeleted &&
       record.isChanged &&
       !(cache.flagsOf(record) & CHANGED && !isDeletedIn(cache, record));
-    yield* this.scan({ onlyChanges: true, accepts });
+    yield* scan(this.disk, this.codec, { onlyChanges: true, accepts });
     for (const slot of cache.changedSlots) {
       for (const { entries } of pagesOf(slot, slot.changes(true))) {
         yield { slot: slot.number, keys: pickItems(slot.keys, entries, entries.length) };
@@ -116,8 +112,9 @@ export class DiskStore<V> implements StoreEngine<V> {
     const { cache, setup } = this;
     cache.reweigh();
     if (cache.entries <= setup.cacheEntries && cache.bytes <= setup.cacheBytes) return;
-    this.disk.push(cache.entries, (writer) => this.writeCache(writer));
+    this.disk.push(cache.entries, (writer) => spill(cache, this.codec, writer));
     this.cache = this.emptyCache();
+    this.disk.mergeFullLevels();
   }
 
   markSaved(): void {
@@ -143,7 +140,7 @@ export class DiskStore<V> implements StoreEngine<V> {
     const ends = this.disk.runs.map((run) => run.lastAddress as Span);
     const through = ends.sort(compareSpans).at(-1) ?? BEFORE_ALL;
     const accepts = (record: Cursor): boolean => !record.isChanged && isCurrent(record, this.cache);
-    yield* this.scan({ accepts, through, pageEntries });
+    yield* scan(this.disk, this.codec, { accepts, through, pageEntries });
   }
 
   load({ slot: number, keys, values, entries }: Page<V>): void {
@@ -171,7 +168,11 @@ export class DiskStore<V> implements StoreEngine<V> {
     const slot = this.cache.slots.get(number);
     if (slot) for (const page of pagesOf(slot, slot.select(DIRTY, DELETED))) remove(page);
     const accepts = (record: Cursor): boolean => isCurrent(record, this.cache);
-    for (const page of this.scan({ accepts, from: beforeSlot(number), through: afterSlot(number) })) {
+    for (const page of scan(this.disk, this.codec, {
+      accepts,
+      from: beforeSlot(number),
+      through: afterSlot(number),
+    })) {
       remove(page);
       this.release();
     }
@@ -187,7 +188,7 @@ export class DiskStore<V> implements StoreEngine<V> {
   private emptyCache(): Cache<V> {
     const fetch = (slot: number, key: Key): V[] | undefined => {
       const record = this.disk.find(slot, key);
-      return record && this.valuesOf(record);
+      return record && this.codec.valuesOf(record);
     };
     return new Cache(this.width, fetch, (change) => {
       this.size += change;
@@ -198,58 +199,6 @@ export class DiskStore<V> implements StoreEngine<V> {
     const slot = this.cache.slots.get(number);
     const entries = slot?.select(DIRTY, DELETED | CHANGED, start, start + count);
     return slot && entries?.length ? firstPage(slot, entries) : undefined;
-  }
-
-  private valuesOf(record: Cursor): V[] {
-    const values: V[] = [];
-    const reader = new ByteReader(record.bytes, record.end);
-    while (reader.at < record.recordEnd) values.push(this.codec.read(reader) as V);
-    return values;
-  }
-
-  private writeCache(writer: RunWriter): void {
-    const { width, codec, cache } = this;
-    const address = new ByteWriter();
-    const values = new ByteWriter();
-    for (const number of Float64Array.from(cache.slots.keys()).sort()) {
-      const slot = cache.slot(number);
-      for (const entry of inKeyOrder(slot, slot.select(DIRTY, 0))) {
-        const flags = slot.flagsAt(entry);
-        if (flags & DELETED && flags & NEW) continue;
-        values.end = 0;
-        if (!(flags & DELETED))
-          for (let i = 0; i < width; i++) codec.write(values, slot.values[entry * width + i]);
-        setAddress(address, number, slot.keys[entry]);
-        writer.add(flags & (DELETED | CHANGED), address, values.bytes, 0, values.end);
-      }
-    }
-  }
-
-  /** Pages of the records on disk. It finds its place again if the runs change between two pages. */
-  private *scan(scan: Scan): Generator<Page<V>> {
-    const { accepts, onlyChanges = false, through, pageEntries = PAGE_ENTRIES } = scan;
-    const isInRange = (record: Cursor | undefined): record is Cursor =>
-      record !== undefined && (!through || compareSpans(record, through) <= 0);
-    for (let from = scan.from ?? BEFORE_ALL; ; ) {
-      const { runs } = this.disk;
-      const cursor = new MergedCursor(
-        onlyChanges ? runs.filter((run) => run.hasChanges) : runs,
-        from,
-        onlyChanges,
-      );
-      while (runs === this.disk.runs && isInRange(cursor.record)) {
-        let record: Cursor | undefined = cursor.record;
-        const slot = slotOf(record);
-        const page = new PageBuilder<V>(slot, this.width, pageEntries);
-        for (; isInRange(record) && slotOf(record) === slot && !page.isFull; record = cursor.next()) {
-          if (accepts(record))
-            page.add(keyOf(record), this.valuesOf(record), 0, record.recordEnd - record.start);
-        }
-        if (!page.isEmpty) yield page.finish();
-      }
-      if (!isInRange(cursor.record)) return;
-      from = copySpan(cursor.record);
-    }
   }
 
   /** The two parts of a slot that was taken, in one key order. Where both have a key, the cache counts. */
@@ -268,7 +217,7 @@ export class DiskStore<V> implements StoreEngine<V> {
         const entry = entries[next];
         isPlaced = next === entries.length || compareKeys(key, slot.keys[entry]) < 0;
         if (isPlaced) {
-          page.add(key, this.valuesOf(record), 0, record.recordEnd - record.start);
+          page.add(key, this.codec.valuesOf(record), 0, record.recordBytes);
           this.size--;
         } else page.add(slot.keys[entry], slot.values, entry * width, slot.weightAt(entries[next++]));
         if (!page.isFull) continue;
@@ -283,7 +232,7 @@ export class DiskStore<V> implements StoreEngine<V> {
 
 /** Whether a record holds the values that its entry has now. */
 function isCurrent<V>(record: Cursor, cache: Cache<V>): boolean {
-  return !record.isDeleted && !isTaken(record) && !(cache.flagsOf(record) & DIRTY);
+  return !record.isDeleted && !record.isTaken && !(cache.flagsOf(record) & DIRTY);
 }
 
 function isDeletedIn<V>(cache: Cache<V>, address: Span): boolean {

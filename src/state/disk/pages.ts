@@ -3,7 +3,7 @@ import type { Key } from '../../core/keys.js';
 import type { Page } from '../keyed-store.js';
 import type { CachedSlot } from './cached-slot.js';
 
-export const PAGE_ENTRIES = 4096;
+const PAGE_ENTRIES = 4096;
 /** A page ends with the entry that brings it to this many bytes. */
 const PAGE_BYTES = 1 << 20;
 

@@ -2,9 +2,9 @@ import type { Key } from '../../core/keys.js';
 import { BEFORE_ALL, setAddress, slotOf } from './address.js';
 import { Fingerprint } from './bloom-filter.js';
 import { ByteWriter, compareSpans, copySpan, type Span } from './bytes.js';
-import { Cursor, isTaken, MergedCursor } from './cursor.js';
+import { Cursor } from './cursor.js';
+import { MergedCursor } from './merged-cursor.js';
 import { CHANGED, DELETED, Run, RunWriter } from './run.js';
-import { ScratchFile } from './scratch-file.js';
 
 /** This many runs of one level are merged into one of the next. More means less copying, but slower searches. */
 const RUNS_PER_LEVEL = 8;
@@ -13,12 +13,13 @@ const RUNS_PER_LEVEL = 8;
 export class RunStack {
   /** Newest first. The list is replaced whenever a cursor that was made from it is out of date. */
   runs: readonly Run[] = [];
-  private file: ScratchFile | undefined;
-  private runsMade = 0;
+  /** For each run whose file is open, how many need it: this stack, and the readers of taken slots. */
+  private readonly holders = new Map<Run, number>();
   /** No entry is below this address, so the deletions there are passed only once. */
   private lowestAddress = BEFORE_ALL;
   /** Stands on the lowest entry, or before it. */
   private head: MergedCursor | undefined;
+  private finder: Cursor | undefined;
   private readonly address = new ByteWriter();
   private readonly fingerprint = new Fingerprint();
 
@@ -29,16 +30,16 @@ export class RunStack {
     return this.runs.reduce((sum, run) => sum + run.records, 0);
   }
 
+  /** The record of an entry, until the next call. */
   find(slot: number, key: Key): Cursor | undefined {
     if (this.runs.length === 0) return undefined;
     const address = setAddress(this.address, slot, key);
     const fingerprint = this.fingerprint.of(address);
     for (const run of this.runs) {
       if (slot <= run.takenThrough || !run.filter.mayHave(fingerprint)) continue;
-      const record = new Cursor(run);
-      if (record.seek(address) && compareSpans(record, address) === 0) {
-        return record.isDeleted ? undefined : record;
-      }
+      this.finder ??= new Cursor(run);
+      this.finder.run = run;
+      if (this.finder.find(address)) return this.finder.isDeleted ? undefined : this.finder;
     }
     return undefined;
   }
@@ -50,6 +51,9 @@ export class RunStack {
     if (run.firstLive && compareSpans(run.firstLive, this.lowestAddress) < 0) {
       this.lowestAddress = run.firstLive;
     }
+  }
+
+  mergeFullLevels(): void {
     for (let level = 0; this.runs[RUNS_PER_LEVEL - 1]?.level === level; level++) {
       this.merge(RUNS_PER_LEVEL, level + 1);
     }
@@ -76,7 +80,7 @@ export class RunStack {
     this.runs = [...runs];
     if (!head?.record || slotOf(head.record) !== slot) return undefined;
     this.head = undefined;
-    for (const run of runs) run.hold();
+    for (const run of runs) this.hold(run);
     return this.readTaken(slot, head, this.runs);
   }
 
@@ -85,8 +89,8 @@ export class RunStack {
   }
 
   close(): void {
-    this.file?.close();
-    this.file = undefined;
+    for (const run of this.holders.keys()) run.file.close();
+    this.holders.clear();
     this.runs = [];
     this.head = undefined;
   }
@@ -99,7 +103,7 @@ export class RunStack {
       // Timers have many small slots, and a search of all runs for each would be slow.
       if (runs === this.runs) this.head = cursor;
     } finally {
-      if (this.file) for (const run of runs) run.letGo();
+      for (const run of runs) this.letGo(run);
     }
   }
 
@@ -112,22 +116,36 @@ export class RunStack {
       const cursor = new MergedCursor(inputs, BEFORE_ALL, true);
       for (let { record } = cursor; record; record = cursor.next()) {
         const { isDeleted, isChanged } = record;
-        if (isDeleted ? !hasOlder && !isChanged : isTaken(record)) continue;
+        if (isDeleted ? !hasOlder && !isChanged : record.isTaken) continue;
         const flags = (isDeleted ? DELETED : 0) | (isChanged ? CHANGED : 0);
         writer.add(flags, record, record.bytes, record.end, record.recordEnd);
       }
     });
     this.replace(count, merged);
-    for (const run of inputs) run.letGo();
+    for (const run of inputs) this.letGo(run);
   }
 
   private write(level: number, maxRecords: number, fill: (writer: RunWriter) => void): Run {
-    this.file ??= new ScratchFile(this.folder);
-    const run = new Run(this.file, this.runsMade++, level, maxRecords);
+    const run = new Run(this.folder, level, maxRecords);
     const writer = new RunWriter(run);
-    fill(writer);
-    writer.finish();
+    try {
+      fill(writer);
+      writer.finish();
+      if (run.records > 0) this.hold(run);
+    } finally {
+      if (!this.holders.has(run)) run.file.close();
+    }
     return run;
+  }
+
+  private hold(run: Run): void {
+    this.holders.set(run, (this.holders.get(run) ?? 0) + 1);
+  }
+
+  private letGo(run: Run): void {
+    const holders = this.holders.get(run) ?? 0;
+    if (holders > 1) this.holders.set(run, holders - 1);
+    else if (this.holders.delete(run)) run.file.close();
   }
 
   /** Puts `run` in the place of the newest `count`. */
@@ -135,5 +153,6 @@ export class RunStack {
     this.runs = [...(run.records > 0 ? [run] : []), ...this.runs.slice(count)];
     if (this.head?.record) this.lowestAddress = copySpan(this.head.record);
     this.head = undefined;
+    this.finder = undefined;
   }
 }

@@ -1,17 +1,14 @@
 /**
- * A run is a list of records, sorted by address, that is written once:
+ * A run is a file of records, sorted by address, that is written once:
  *
- *     record:  flags (1 byte) | length of address (4) | length of values (4) | address | values
+ *     flags (1 byte) | length of the address (4) | length of the values (4) | address | values
  *
- * It lies in lmdb in blocks of about a page, each under the key
- *
- *     number of the run | the block's last address, cut short | number of the block
- *
- * so that writing only ever appends to lmdb's tree, and one search finds the block for an address.
+ * Its filter and the index of its blocks stay in memory, but outside the heap. They take two bytes
+ * for a record, and about one for every 50 in the file.
  */
 import { BloomFilter, Fingerprint } from './bloom-filter.js';
-import { type Bytes, ByteWriter, copySpan, type Span } from './bytes.js';
-import { type Item, PAGE_BYTES, type ScratchFile } from './scratch-file.js';
+import { Bytes, ByteWriter, compareSpans, copySpan, type Span } from './bytes.js';
+import { ScratchFile } from './scratch-file.js';
 
 /** The record has no values, and hides those of older runs. */
 export const DELETED = 1;
@@ -19,15 +16,19 @@ export const DELETED = 1;
 export const CHANGED = 2;
 export const HEADER_BYTES = 9;
 
-/** lmdb has a header on the page too. */
-const BLOCK_BYTES = PAGE_BYTES - 32;
-/** lmdb's keys are limited. Addresses that agree in this many bytes are searched block by block. */
-const MAX_KEY_BYTES = 1024;
-const TRANSACTION_BYTES = 1 << 20;
+/** A search reads one block. It ends with the record that brings it to this size. */
+const BLOCK_BYTES = 2048;
+/** The index has only this much of a block's first address. */
+const PREFIX_BYTES = 64;
+/** For each block: its place in the file (8 bytes), and the place (4) and full length (4) of its prefix. */
+const INDEX_BYTES = 16;
+const WRITE_BYTES = 1 << 18;
 
 export class Run {
+  readonly file: ScratchFile;
   readonly filter: BloomFilter;
   records = 0;
+  blocks = 0;
   /** Whether it has records of this epoch. */
   hasChanges = false;
   /** The slots up to this one have been taken since it was written. */
@@ -35,74 +36,85 @@ export class Run {
   /** The address of its first record that is no deletion. */
   firstLive: Span | undefined;
   lastAddress: Span | undefined;
-  private holders = 1;
-  private readonly endKey: Buffer;
+  private readonly index = new ByteWriter();
+  private readonly prefixes = new ByteWriter();
 
   /** `level` says how often its records have been merged. */
   constructor(
-    readonly file: ScratchFile,
-    private readonly number: number,
+    folder: string,
     readonly level: number,
     maxRecords: number,
   ) {
     this.filter = new BloomFilter(maxRecords);
-    this.endKey = startKey(number + 1);
+    this.file = new ScratchFile(folder);
   }
 
-  /** The first block that may reach `address`. */
-  blockAt(address: Span): Item | undefined {
-    return this.file.first(this.blockKey(address, 0), this.endKey);
+  addBlock(position: number, { bytes, start, end }: Span): void {
+    this.index.float(position);
+    this.index.int(this.prefixes.end);
+    this.index.int(end - start);
+    this.prefixes.copy(bytes, start, Math.min(end, start + PREFIX_BYTES));
+    this.blocks++;
   }
 
-  blockAfter({ key }: Item): Item | undefined {
-    return this.file.first(Buffer.concat([key, Buffer.of(0)]), this.endKey);
+  /** Where a block begins. The one after the last begins at the end of the file. */
+  positionOf(block: number): number {
+    return block < this.blocks ? this.index.bytes.view.getFloat64(block * INDEX_BYTES) : this.file.size;
   }
 
-  blockKey({ bytes, start, end }: Span, block: number): Buffer {
-    const length = Math.min(end - start, MAX_KEY_BYTES);
-    const key = Buffer.allocUnsafe(length + 8);
-    key.writeUInt32BE(this.number);
-    for (let i = 0; i < length; i++) key[4 + i] = bytes.buffer[start + i];
-    key.writeUInt32BE(block, 4 + length);
-    return key;
+  /** The only block in which `address` can be. */
+  blockOf(address: Span): number {
+    let low = 0;
+    for (let high = this.blocks - 1; low < high; ) {
+      const middle = (low + high + 1) >> 1;
+      if (this.beginsAfter(middle, address)) high = middle - 1;
+      else low = middle;
+    }
+    return low;
   }
 
-  /** Keeps its blocks until one more call of `letGo`. */
-  hold(): void {
-    this.holders++;
+  private beginsAfter(block: number, address: Span): boolean {
+    const start = this.index.bytes.view.getInt32(block * INDEX_BYTES + 8);
+    const length = this.index.bytes.view.getInt32(block * INDEX_BYTES + 12);
+    const order = compareSpans(
+      { bytes: this.prefixes.bytes, start, end: start + Math.min(length, PREFIX_BYTES) },
+      {
+        bytes: address.bytes,
+        start: address.start,
+        end: Math.min(address.end, address.start + PREFIX_BYTES),
+      },
+    );
+    if (order !== 0 || length <= PREFIX_BYTES) return order > 0;
+    const bytes = new Bytes(Buffer.allocUnsafe(length));
+    this.file.read(bytes.buffer, length, this.positionOf(block) + HEADER_BYTES);
+    return compareSpans({ bytes, start: 0, end: length }, address) > 0;
   }
-
-  letGo(): void {
-    if (--this.holders === 0) this.file.remove(startKey(this.number), this.endKey);
-  }
-}
-
-function startKey(run: number): Buffer {
-  const key = Buffer.allocUnsafe(4);
-  key.writeUInt32BE(run);
-  return key;
 }
 
 /** Fills a new run. Records must come in the order of their addresses. */
 export class RunWriter {
-  /** The blocks that wait for the next transaction, and then the one being filled. */
   private readonly pending = new ByteWriter();
-  private items: Item[] = [];
-  private blocks = 0;
-  private blockStart = 0;
-  private lastRecord = 0;
   private readonly fingerprint = new Fingerprint();
+  /** The place in the file from which on a record begins a new block. */
+  private blockEnd = 0;
+  /** The place of the last record in `pending`. */
+  private last = 0;
 
   constructor(private readonly run: Run) {}
 
+  /** The record's values are those of `values` from `start` up to `end`. */
   add(flags: number, address: Span, values: Bytes, start: number, end: number): void {
     const { run, pending } = this;
-    const length = address.end - address.start;
-    if (pending.end - this.blockStart + HEADER_BYTES + length + end - start > BLOCK_BYTES) this.endBlock();
-    this.lastRecord = pending.end;
-    pending.byte(flags);
-    pending.int(length);
-    pending.int(end - start);
+    if (pending.end >= WRITE_BYTES) this.writePending();
+    const position = run.file.size + pending.end;
+    if (position >= this.blockEnd) {
+      run.addBlock(position, address);
+      this.blockEnd = position + BLOCK_BYTES;
+    }
+    this.last = pending.reserve(HEADER_BYTES);
+    pending.bytes.view.setUint8(this.last, flags);
+    pending.bytes.view.setInt32(this.last + 1, address.end - address.start);
+    pending.bytes.view.setInt32(this.last + 5, end - start);
     pending.copy(address.bytes, address.start, address.end);
     pending.copy(values, start, end);
 
@@ -114,30 +126,14 @@ export class RunWriter {
 
   finish(): void {
     if (this.run.records === 0) return;
-    this.run.lastAddress = copySpan(this.lastAddress());
-    this.endBlock();
-    this.commit();
-  }
-
-  private lastAddress(): Span {
     const { bytes } = this.pending;
-    const start = this.lastRecord + HEADER_BYTES;
-    return { bytes, start, end: start + bytes.view.getInt32(this.lastRecord + 1) };
+    const start = this.last + HEADER_BYTES;
+    this.run.lastAddress = copySpan({ bytes, start, end: start + bytes.view.getInt32(this.last + 1) });
+    this.writePending();
   }
 
-  private endBlock(): void {
-    const { bytes, end } = this.pending;
-    if (end === this.blockStart) return;
-    const key = this.run.blockKey(this.lastAddress(), this.blocks++);
-    this.items.push({ key, value: bytes.buffer.subarray(this.blockStart, end) });
-    this.blockStart = end;
-    if (end >= TRANSACTION_BYTES) this.commit();
-  }
-
-  private commit(): void {
-    this.run.file.put(this.items);
-    this.items = [];
+  private writePending(): void {
+    this.run.file.append(this.pending.bytes.buffer, this.pending.end);
     this.pending.end = 0;
-    this.blockStart = 0;
   }
 }

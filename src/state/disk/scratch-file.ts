@@ -1,106 +1,77 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, readSync, unlinkSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { getSystemErrorName } from 'node:util';
-import * as lmdb from 'lmdb';
 import { storageError } from '../../core/storage-error.js';
 
-export interface Item {
-  readonly key: Buffer;
-  readonly value: Buffer;
-}
-
-/** The same on every system, so that blocks can be cut to fit. */
-export const PAGE_BYTES = 4096;
-/** More than lmdb's lock file needs for the readers that we allow. */
-const LOCK_BYTES = 4096;
-const MAX_READERS = 8;
-const REMOVALS_PER_TRANSACTION = 4096;
-
-/** A sorted map of bytes in a private lmdb environment. Nothing is synced, and nothing outlives it. */
+/**
+ * A private file that is never synced. It loses its name at once, so the system frees it however the
+ * process ends, and Node closes it if its worker is terminated.
+ *
+ * It is no lmdb environment, because a worker that is terminated in one of lmdb's synchronous
+ * transactions never ends, and then neither does the process.
+ */
 export class ScratchFile {
+  size = 0;
   private readonly path: string;
-  private readonly database: lmdb.RootDatabase<Buffer, Buffer>;
+  private descriptor: number;
+  private hasName: boolean;
 
   constructor(private readonly folder: string) {
     this.path = join(folder, `scratch-${randomUUID()}`);
     try {
       mkdirSync(folder, { recursive: true });
-      // lmdb writes to its lock file through a memory map, where a full disk would be a SIGBUS.
-      // Writing the file first claims its space. `useWritemap` stays off for the same reason.
-      writeFileSync(`${this.path}-lock`, Buffer.alloc(LOCK_BYTES), { mode: 0o600 });
-      writeFileSync(this.path, '', { mode: 0o600 });
-      this.database = lmdb.open({
-        path: this.path,
-        noSubdir: true,
-        noSync: true,
-        pageSize: PAGE_BYTES,
-        maxReaders: MAX_READERS,
-        keyEncoding: 'binary',
-        encoding: 'binary',
-      });
+      this.descriptor = openSync(this.path, 'wx+', 0o600);
     } catch (error) {
       throw this.failure('create', error);
-    } finally {
-      this.unlink();
     }
+    this.hasName = !this.unlink();
   }
 
-  /** The first item from `start` on, and before `end`. */
-  first(start: Buffer, end: Buffer): Item | undefined {
+  /** Adds the first `length` bytes of `buffer`. */
+  append(buffer: Buffer, length: number): void {
     try {
-      for (const item of this.database.getRange({ start, end })) return item;
-      return undefined;
+      for (let done = 0; done < length; ) {
+        done += writeSync(this.descriptor, buffer, done, length - done, this.size + done);
+      }
+    } catch (error) {
+      throw this.failure('write to', error);
+    }
+    this.size += length;
+  }
+
+  /** Fills the first `length` bytes of `buffer`. */
+  read(buffer: Buffer, length: number, position: number): void {
+    try {
+      for (let done = 0; done < length; ) {
+        const count = readSync(this.descriptor, buffer, done, length - done, position + done);
+        if (count === 0) throw new Error('it ends too soon');
+        done += count;
+      }
     } catch (error) {
       throw this.failure('read', error);
     }
   }
 
-  put(items: readonly Item[]): void {
-    this.write(() => {
-      for (const { key, value } of items) this.database.putSync(key, value);
-    });
-  }
-
-  /** Removes the items from `start` on, and before `end`. */
-  remove(start: Buffer, end: Buffer): void {
-    let keys: Buffer[] = [];
-    do {
-      this.write(() => {
-        keys = Array.from(this.database.getKeys({ start, end, limit: REMOVALS_PER_TRANSACTION }));
-        for (const key of keys) this.database.removeSync(key);
-      });
-    } while (keys.length === REMOVALS_PER_TRANSACTION);
-  }
-
   close(): void {
-    // With no asynchronous write under way, it is closed when this returns.
-    void this.database.close();
-    this.unlink();
+    if (this.descriptor < 0) return;
+    const { descriptor } = this;
+    // The number may be given to another file, which a late reader must not see.
+    this.descriptor = -1;
+    closeSync(descriptor);
+    if (this.hasName) this.unlink();
   }
 
-  private write(change: () => void): void {
+  /** Some file systems refuse while the file is open. */
+  private unlink(): boolean {
     try {
-      this.database.transactionSync(change);
-    } catch (error) {
-      throw this.failure('write to', error);
-    }
-  }
-
-  private unlink(): void {
-    for (const path of [this.path, `${this.path}-lock`]) {
-      try {
-        rmSync(path, { force: true });
-      } catch {
-        // Windows keeps an open file, so `close` tries again.
-      }
+      unlinkSync(this.path);
+      return true;
+    } catch {
+      return false;
     }
   }
 
   private failure(verb: string, error: unknown): Error {
-    const cause = error as { code?: unknown };
-    // lmdb gives the system's errors by number.
-    if (typeof cause.code === 'number' && cause.code > 0) cause.code = getSystemErrorName(-cause.code);
-    return storageError(`${verb} the disk store's file in ${this.folder}`, cause);
+    return storageError(`${verb} a file of the disk store in ${this.folder}`, error);
   }
 }

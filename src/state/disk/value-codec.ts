@@ -1,7 +1,8 @@
 import { deserialize, serialize } from 'node:v8';
 import { type ObjectBuilder, objectBuilder } from '../../core/object-builder.js';
 import { fromParcel, isFlat, toParcel } from '../../core/parcel.js';
-import { type ByteReader, Bytes, type ByteWriter } from './bytes.js';
+import { ByteReader, Bytes, type ByteWriter } from './bytes.js';
+import type { Cursor } from './cursor.js';
 
 /** Each is written as its index here. */
 const CONSTANTS: readonly unknown[] = [undefined, null, false, true];
@@ -25,13 +26,27 @@ interface Shape {
 }
 
 /** Values as bytes, which only the same codec can read: it keeps the field names of flat objects. */
-export class ValueCodec {
+export class ValueCodec<V> {
   private readonly shapes: Shape[] = [];
   private readonly shapesByName = new Map<string, Shape>();
   private recent: Shape | undefined;
 
-  /** Throws `NOT_CLONEABLE` if `value` can't cross threads. */
-  write(writer: ByteWriter, value: unknown): void {
+  constructor(readonly width: number) {}
+
+  /** Throws `NOT_CLONEABLE` if one of the entry's values can't cross threads. */
+  writeEntry(writer: ByteWriter, values: readonly V[], entry: number): void {
+    for (let i = 0; i < this.width; i++) this.write(writer, values[entry * this.width + i]);
+  }
+
+  /** A deletion has none. */
+  valuesOf(record: Cursor): V[] {
+    const values = new Array<V>(record.end < record.recordEnd ? this.width : 0);
+    const reader = new ByteReader(record.bytes, record.end);
+    for (let i = 0; i < values.length; i++) values[i] = this.read(reader) as V;
+    return values;
+  }
+
+  private write(writer: ByteWriter, value: unknown): void {
     if (typeof value === 'number') {
       const isInt = Object.is(value | 0, value);
       writer.byte(isInt ? INT : FLOAT);
@@ -44,7 +59,7 @@ export class ValueCodec {
     else this.writeObject(writer, value as Record<string, unknown>);
   }
 
-  read(reader: ByteReader): unknown {
+  private read(reader: ByteReader): unknown {
     const kind = reader.byte();
     switch (kind) {
       case INT:
