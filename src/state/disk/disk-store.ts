@@ -10,18 +10,19 @@
  * A record says whether this epoch changed or deleted it, so no list of changes is kept in memory.
  */
 import { pickItems } from '../../core/arrays.js';
-import { compareKeys, type Key } from '../../core/keys.js';
+import type { Key } from '../../core/keys.js';
 import type { Deletions, Page, Slot, StoreEngine } from '../keyed-store.js';
-import { afterSlot, BEFORE_ALL, beforeSlot, keyOf } from './address.js';
+import { afterSlot, BEFORE_ALL, beforeSlot } from './address.js';
 import { compareSpans, type Span } from './bytes.js';
 import { Cache, inKeyOrder } from './cache.js';
-import { type CachedSlot, DIRTY } from './cached-slot.js';
+import { DIRTY } from './cached-slot.js';
 import type { Cursor } from './cursor.js';
-import { firstPage, PageBuilder, pagesOf } from './pages.js';
+import { firstPage, pagesOf } from './pages.js';
 import { CHANGED, DELETED } from './run.js';
 import { RunStack } from './run-stack.js';
 import { scan } from './scan.js';
 import { spill } from './spill.js';
+import { interleave } from './taken-slot.js';
 import { ValueCodec } from './value-codec.js';
 
 export interface DiskSetup {
@@ -70,9 +71,9 @@ export class DiskStore<V> implements StoreEngine<V> {
     this.cache.remove(slot);
     this.size -= slot.live;
     if (number <= this.highestSavedSlot) this.droppedSlots.push(number);
-    const entries = inKeyOrder(slot, slot.select(0, DELETED));
     const records = this.disk.take(number);
-    return records ? this.interleave(slot, entries, records) : pagesOf(slot, entries);
+    if (records) return interleave(slot, records, this.codec, () => this.size--);
+    return pagesOf(slot, inKeyOrder(slot, slot.select(0, DELETED)));
   }
 
   // These three keep to the cache that they began with, which stays as it is if `release` replaces it.
@@ -199,34 +200,6 @@ export class DiskStore<V> implements StoreEngine<V> {
     const slot = this.cache.slots.get(number);
     const entries = slot?.select(DIRTY, DELETED | CHANGED, start, start + count);
     return slot && entries?.length ? firstPage(slot, entries) : undefined;
-  }
-
-  /** The two parts of a slot that was taken, in one key order. Where both have a key, the cache counts. */
-  private *interleave(
-    slot: CachedSlot<V>,
-    entries: Int32Array,
-    records: Iterable<Cursor>,
-  ): Generator<Page<V>> {
-    const { width } = this;
-    let page = new PageBuilder<V>(slot.number, width);
-    let next = 0;
-    for (const record of records) {
-      const key = keyOf(record);
-      if (slot.flagsOf(key) !== 0) continue;
-      for (let isPlaced = false; !isPlaced; ) {
-        const entry = entries[next];
-        isPlaced = next === entries.length || compareKeys(key, slot.keys[entry]) < 0;
-        if (isPlaced) {
-          page.add(key, this.codec.valuesOf(record), 0, record.recordBytes);
-          this.size--;
-        } else page.add(slot.keys[entry], slot.values, entry * width, slot.weightAt(entries[next++]));
-        if (!page.isFull) continue;
-        yield page.finish();
-        page = new PageBuilder(slot.number, width);
-      }
-    }
-    if (!page.isEmpty) yield page.finish();
-    yield* pagesOf(slot, entries.subarray(next));
   }
 }
 
