@@ -1,4 +1,3 @@
-import { MillraceError, messageOf } from '../core/errors.js';
 import type { OpenStore } from './keyed-store.js';
 
 export interface DiskSetup {
@@ -9,11 +8,8 @@ export interface DiskSetup {
   readonly cacheBytes: number;
 }
 
-/** The engine of `store: 'disk'`. It has native code and is slow to load, so only its users load it. */
+/** The engine of `store: 'disk'`. Every thread pays for the code that it loads, so only its users do. */
 export async function loadEngine(setup: DiskSetup): Promise<OpenStore> {
-  const { DiskStore } = await import('./disk/disk-store.js').catch((cause) => {
-    const message = `store: 'disk' needs the package lmdb, which can't be loaded: ${messageOf(cause)}`;
-    throw new MillraceError('CANNOT_LOAD', message, { cause });
-  });
+  const { DiskStore } = await import('./disk/disk-store.js');
   return (width) => new DiskStore(width, setup);
 }

@@ -10,10 +10,7 @@ import type { Mode } from './find-start.js';
 
 type Partition = readonly FoundFile[];
 
-interface Context extends FindContext<Partition> {
-  /** All stored positions of the source. With them, the order of the calls does not matter. */
-  readonly positions?: readonly FilePosition[];
-}
+type Context = FindContext<Partition, FilePosition>;
 
 /** One start of a job asks about all its positions with the same array. */
 const searches = new WeakMap<readonly Partition[], PartitionSearch>();
@@ -44,7 +41,7 @@ class PartitionSearch {
   private rotated: Set<FoundFile> | undefined;
 
   constructor(
-    { partitions, positions = [] }: Context,
+    { partitions, positions }: Context,
     private readonly mode: Mode,
   ) {
     this.index = new FileIndex(partitions.flat());
