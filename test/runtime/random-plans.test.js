@@ -3,9 +3,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { simulate } from 'millrace/testing';
 import { expect, test } from 'vitest';
-import { generate, randomFrom } from './random-plans/generator.js';
-import { model } from './random-plans/model.js';
+import { faultsFrom, generate, randomFrom } from './random-plans/generator.js';
 import { randomPlan } from './random-plans/pipeline.js';
+import { expectModel, lateOf, rowsOf, shortLetters } from './random-plans/verdict.js';
 
 const TUNING = Symbol.for('millrace.tuning');
 const restart = { maxRestarts: 20, backoff: { min: 1, max: 1 } };
@@ -21,11 +21,6 @@ async function withSeed(seed, run) {
     error.message = `seed ${seed}: ${error.message}\n${JSON.stringify(generate(seed).steps)}`;
     throw error;
   }
-}
-
-function faultsFrom(random, kinds, calls) {
-  const faults = Object.fromEntries(kinds.map((kind) => [random.below(calls), kind]));
-  return { faults, calls: new SharedArrayBuffer(4) };
 }
 
 async function readAll(output) {
@@ -52,23 +47,11 @@ async function resultOf(job, plan) {
   const read = Object.entries(job.outputs).map(async ([name, output]) => [name, await readAll(output)]);
   const { deadLetters, ...ports } = Object.fromEntries(await Promise.all(read));
   await Promise.all([sending, job.done]);
-  for (const [name, view] of Object.entries(job.views)) ports[name] = await view.rows();
-  const windows = job.stats().operators.filter(({ kind }) => kind === 'window');
   return {
-    ports,
-    late: Object.fromEntries(windows.map(({ name, late }) => [name, late])),
-    deadLetters: deadLetters.map(({ operator, record }) => ({ operator, record })),
+    ports: { ...ports, ...(await rowsOf(job)) },
+    late: lateOf(job),
+    deadLetters: shortLetters(deadLetters),
   };
-}
-
-function expectModel(plan, actual) {
-  const expected = model(plan);
-  expect(actual.ports).toEqual(expected.ports);
-  // A `take` may stop the source, and how much had been read by then is not promised.
-  if (plan.steps.some(({ kind }) => kind === 'take') && !plan.outputs.includes(0)) return;
-  expect(actual.late).toEqual(expected.late);
-  const sorted = (letters) => letters.map((letter) => JSON.stringify(letter)).sort();
-  expect(sorted(actual.deadLetters)).toEqual(sorted(expected.deadLetters));
 }
 
 async function simulated(seed, threads = seed % 4) {

@@ -3,6 +3,8 @@ import { STALL_MS } from '../../actors/mailbox.js';
 import { MillraceError } from '../../core/errors.js';
 import type { Cancel } from '../../core/platform.js';
 import { Wakeup } from '../../core/promises.js';
+import type { PortState } from '../../state/commits/commit.js';
+import type { PortStorage } from './port.js';
 import { pullIterator } from './pull-iterator.js';
 import { ResumablePort } from './resumable-port.js';
 
@@ -37,6 +39,11 @@ export class OutputPort extends ResumablePort {
 
   get hasRecords(): boolean {
     return this.spool.releasedRecords > 0;
+  }
+
+  override restore(saved: PortState, storage: PortStorage): Promise<void> {
+    this.lastTaken = undefined;
+    return super.restore(saved, storage);
   }
 
   /** The oldest batch that may be read. Asking for it shows that the one before is finished. */

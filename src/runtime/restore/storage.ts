@@ -52,7 +52,7 @@ export class Storage {
 
   async close(): Promise<void> {
     await this.work;
-    await this.store.close();
+    await this.store.close((work) => this.executor.track(work));
   }
 
   private watch<T>(work: Promise<T>): Promise<T> {

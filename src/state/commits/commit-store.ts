@@ -11,8 +11,11 @@ export interface CommitStore {
   load(): Promise<Commit | undefined>;
   /** One at a time. If it fails, the last commit is still whole, and no other may be tried. */
   commit(commit: Commit): Promise<void>;
-  close(): Promise<void>;
+  /** `track` is given the work that does not go through its `Disk`, which the simulator must wait for. */
+  close(track: Track): Promise<void>;
 }
+
+export type Track = <T>(work: Promise<T>) => Promise<T>;
 
 /** How far the readers of outputs have got. That goes on between commits, and after the last. */
 export interface Cursors {
@@ -35,8 +38,7 @@ export class VolatileCommitStore implements CommitStore {
     this.logs.keepOnly(logsOf(commit));
   }
 
-  async close(): Promise<void> {
-    await this.logs.settle();
-    await this.onClose?.();
+  async close(track: Track): Promise<void> {
+    if (this.onClose) await track(this.logs.settle().then(this.onClose));
   }
 }

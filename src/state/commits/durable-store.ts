@@ -12,7 +12,7 @@ import { dirname, join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { storageError } from '../../core/storage-error.js';
 import { type Commit, logsOf, type SavedOperator } from './commit.js';
-import type { CommitStore, Cursors } from './commit-store.js';
+import type { CommitStore, Cursors, Track } from './commit-store.js';
 import { CURSOR_NAME, cursorName, readCursor, writeCursor } from './cursor-file.js';
 import { type Disk, syncFolder } from './disk.js';
 import { DiskLogs, LOG_NAME } from './disk-logs.js';
@@ -73,7 +73,7 @@ export class DurableCommitStore implements CommitStore {
     }
   }
 
-  async close(): Promise<void> {
+  async close(track: Track): Promise<void> {
     try {
       await this.logs.settle();
       if (this.possible.length === 1) await this.logs.undo(logsOf(this.possible[0]));
@@ -81,7 +81,7 @@ export class DurableCommitStore implements CommitStore {
     } catch {
       // What could not be tidied up lies beyond the last commit, where no restart looks.
     }
-    await this.unlock?.();
+    if (this.unlock) await track(this.unlock());
   }
 
   private async read(names: readonly string[]): Promise<Commit | undefined> {

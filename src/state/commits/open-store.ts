@@ -3,7 +3,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { storageError } from '../../core/storage-error.js';
-import { type CommitStore, VolatileCommitStore } from './commit-store.js';
+import { type CommitStore, type Track, VolatileCommitStore } from './commit-store.js';
 import { type Disk, realDisk } from './disk.js';
 import { DiskLogs } from './disk-logs.js';
 import { DurableCommitStore } from './durable-store.js';
@@ -13,7 +13,7 @@ export function durableStore(folder: string, disk: Disk = realDisk(folder, true)
 }
 
 /** For state that is larger than memory, and has no `stateDir`. */
-export async function temporaryStore(track: <T>(work: Promise<T>) => Promise<T>): Promise<CommitStore> {
+export async function temporaryStore(track: Track): Promise<CommitStore> {
   const folder = await mkdtemp(join(tmpdir(), 'millrace-')).catch((cause) => {
     throw storageError(`make a folder in "${tmpdir()}"`, cause);
   });

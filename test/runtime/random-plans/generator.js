@@ -31,7 +31,10 @@ export function generate(seed, maxRecords = 40) {
   const isRead = (index) => steps.some(({ inputs }) => inputs.includes(index));
   const outputs = [...steps.keys()].filter((index) => !isRead(index) || random.oneIn(6));
   const tables = [...steps.keys()].filter(() => random.oneIn(6));
-  return { records, steps, outputs, tables };
+  // A merge ends its inputs one by one, so a table after it sees a last watermark that the model does not.
+  const mayExpire = (index) => steps[index].isTimed && steps.every(({ kind }) => kind !== 'merge');
+  const tableTtls = Object.fromEntries(tables.filter(mayExpire).map((index) => [index, ttlFrom(random)]));
+  return { records, steps, outputs, tables, tableTtls };
 }
 
 /** Gives `undefined` if a step of this kind can't follow `input`. */
@@ -58,7 +61,7 @@ function stepOf(kind, input, steps, random) {
       return { ...step, inputs, isKeyed: inputs.some((index) => steps[index].isKeyed) };
     }
     case 'scan':
-      return { ...step, isKeyed: true, keys };
+      return { ...step, isKeyed: true, keys, ttl: isTimed ? ttlFrom(random) : undefined };
     case 'window':
     case 'late': {
       const window = { size: random.pick([1, 7, 10, 50]), keys: random.oneIn(5) ? 0 : keys };
@@ -69,9 +72,17 @@ function stepOf(kind, input, steps, random) {
   }
 }
 
+const ttlFrom = (random) => random.pick([undefined, 1, 8, 25, 70]);
+
 function optionsFrom(random) {
   const options = {};
   if (random.oneIn(6)) options.parallelism = 1;
   if (random.oneIn(3)) options.mailbox = random.pick([{ capacity: 1 }, { bytes: 64 }, { capacity: 3 }]);
   return options;
+}
+
+/** The params that make callbacks fail in these ways, each at one of their first `calls` calls. */
+export function faultsFrom(random, kinds, calls) {
+  const faults = Object.fromEntries(kinds.map((kind) => [random.below(calls), kind]));
+  return { faults, calls: new SharedArrayBuffer(4) };
 }

@@ -6,9 +6,10 @@
  */
 import { checked, expanded, fromRow, keeps, keyOf, mapped, mix, scanned } from './callbacks.js';
 
-export function model({ records, steps, outputs, tables }) {
+export function model({ records, steps, outputs, tables, tableTtls }) {
   const result = { ports: {}, late: {}, deadLetters: [] };
-  const seen = steps.map(() => ({ emitted: [], passedOn: [] }));
+  const emitted = steps.map(() => []);
+  const tableOf = Object.fromEntries(tables.map((index) => [index, new States(tableTtls[index])]));
   const runners = steps.map((step, index) => {
     const operator = `step${index}`;
     if (step.kind === 'window') result.late[operator] = 0;
@@ -37,12 +38,12 @@ export function model({ records, steps, outputs, tables }) {
         ...output,
         items: output.items.map((item) => ({ ...item, record: toRecord(item.record) })),
       });
-      seen[index].emitted.push(...output.items.map(({ record }) => record));
-      seen[index].passedOn.push(...made[index].items.map(({ record }) => record));
+      emitted[index].push(...output.items.map(({ record }) => record));
+      if (tableOf[index]) addToTable(tableOf[index], made[index]);
     }
   }
-  for (const index of outputs) result.ports[`out${index}`] = seen[index].emitted;
-  for (const index of tables) result.ports[`table${index}`] = tableOf(seen[index].passedOn);
+  for (const index of outputs) result.ports[`out${index}`] = emitted[index];
+  for (const index of tables) result.ports[`table${index}`] = tableOf[index].inKeyOrder();
   return result;
 }
 
@@ -54,11 +55,44 @@ function depthOf(steps, index) {
   return kind === 'merge' || kind === 'flatMap' ? deepest + 1 : deepest;
 }
 
-function tableOf(records) {
-  return ['k0', 'k1', 'k2']
-    .map((key) => ({ key, values: records.filter((r) => keyOf({ keys: 3 }, r) === key).map(({ v }) => v) }))
-    .filter(({ values }) => values.length > 0)
-    .map(({ key, values }) => ({ key, n: values.length, hash: values.reduce(mix, 0) }));
+/** A state for each key, which is forgotten `ttl` after the key's last record. */
+class States {
+  entries = new Map();
+  watermark = -Infinity;
+
+  constructor(ttl = Infinity) {
+    this.ttl = ttl;
+  }
+
+  update(key, time = 0, change) {
+    const old = this.entries.get(key);
+    if (old && old.seen + this.ttl <= time) old.state = undefined;
+    const state = change(old?.state);
+    this.entries.set(key, { state, seen: Math.max(time, this.watermark, old?.seen ?? -Infinity) });
+    return state;
+  }
+
+  advance(watermark) {
+    if (watermark < Infinity) this.watermark = Math.max(this.watermark, watermark);
+    for (const [key, { seen }] of this.entries)
+      if (seen + this.ttl <= this.watermark) this.entries.delete(key);
+  }
+
+  inKeyOrder() {
+    return [...this.entries.keys()].sort().map((key) => this.entries.get(key).state);
+  }
+}
+
+function addToTable(table, { items, watermark }) {
+  for (const { record, time } of items) {
+    const key = keyOf({ keys: 3 }, record);
+    table.update(key, time, ({ n, hash } = { n: 0, hash: 0 }) => ({
+      key,
+      n: n + 1,
+      hash: mix(hash, record.v),
+    }));
+  }
+  table.advance(watermark);
 }
 
 const endOf = ({ size }, { time }) => (Math.floor(time / size) + 1) * size;
@@ -122,14 +156,18 @@ const RUNNERS = {
   },
 
   scan(step, { skipping }) {
-    const states = new Map();
-    return ({ items }) => ({
-      items: skipping(items, (item) => {
+    const states = new States(step.ttl);
+    return ({ items, watermark }) => {
+      const results = skipping(items, (item) => {
         const key = keyOf(step, item.record);
-        states.set(key, scanned(step, { t: 0, v: 0, ...states.get(key) }, item.record));
-        return [{ ...item, record: { key, value: states.get(key) } }];
-      }),
-    });
+        const value = states.update(key, item.time, (old) =>
+          scanned(step, { t: 0, v: 0, ...old }, item.record),
+        );
+        return [{ ...item, record: { key, value } }];
+      });
+      states.advance(watermark);
+      return { items: results };
+    };
   },
 
   window(step, { index, skipping, countLate }) {

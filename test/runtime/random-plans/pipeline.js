@@ -1,8 +1,10 @@
 import { aggregator, count, pipeline, source, sum, toArray, tumbling } from 'millrace';
 import { checked, expanded, fromRow, keeps, keyOf, mapped, mix, scanned } from './callbacks.js';
+import { ledgerSink } from './ledger.js';
 
 /** `faults` says what happens at the n-th call of any callback. `calls` counts them across threads. */
-export const randomPlan = pipeline(import.meta.url, (flow, { plan, faults = {}, calls }) => {
+export const randomPlan = pipeline(import.meta.url, (flow, params) => {
+  const { plan, faults = {}, calls, ledgers } = params;
   const streams = [];
   const ports = { deadLetters: flow.deadLetters };
   const mayFail = () => {
@@ -19,15 +21,17 @@ export const randomPlan = pipeline(import.meta.url, (flow, { plan, faults = {}, 
     };
     if (step.from === 'input') ports.input = flow.input({ ...options, capacity: 4 });
     const start = () =>
-      ports.input?.map((record) => record) ?? flow.from(sourceOf(step, plan.records), options);
+      ports.input?.map((record) => record) ??
+      flow.from(sourceOf(step, plan.records), { ...options, ...resumeOf(step, plan) });
     let stream = step.kind === 'from' ? start() : add(step, inputs, options, watched);
     if (plan.outputs.includes(index)) ports[`out${index}`] = stream;
+    if (ledgers?.[`out${index}`]) stream.to(ledgerSink(ledgers[`out${index}`]));
     if (step.kind === 'window') stream = stream.map(fromRow);
     if (step.kind === 'scan') stream = stream.map(({ value }) => value);
     if (plan.tables.includes(index)) {
       ports[`table${index}`] = stream
         .keyBy((record) => keyOf({ keys: 3 }, record))
-        .aggregate({ n: count(), hash: hashOf((record) => record) });
+        .aggregate({ n: count(), hash: hashOf((record) => record) }, { ttl: plan.tableTtls[index] });
     }
     streams.push(stream);
   }
@@ -44,11 +48,14 @@ const hashOf = (check) =>
     result: ({ hash }) => hash,
   });
 
+const resumeOf = ({ from }, { records }) =>
+  from === 'generator' ? { resume: records.length % 2 === 0 ? 'skip' : 'own' } : {};
+
 function sourceOf({ from }, records) {
   if (from === 'array') return records;
   if (from === 'generator')
-    return async function* () {
-      yield* records;
+    return async function* ({ offset }) {
+      yield* records.slice(records.length % 2 === 0 ? 0 : offset);
     };
   return source({
     partitions: ['only'],
@@ -83,7 +90,7 @@ function add(step, [stream, ...others], options, watched) {
       return stream.eventTime((record) => call(checked)(record).t, { ...options, maxDelay: step.maxDelay });
     case 'scan': {
       const next = watched((state, record) => scanned(step, state, record));
-      return keyed().scan(() => ({ t: 0, v: 0 }), next, options);
+      return keyed().scan(() => ({ t: 0, v: 0 }), next, { ...options, ttl: step.ttl });
     }
     case 'late':
       return windowed().late(options);
