@@ -16,7 +16,10 @@
 export interface SinkOpenContext<Handle> {
   /** What `prepare` gave for the last commit. Absent if the job has never committed this sink. */
   readonly handle: Handle | undefined;
-  /** With `'at-least-once'` each write is prepared and committed at once, so `handle` may be out of date. */
+  /**
+   * With `'at-least-once'` each write is prepared and committed at once, so `handle` may be out of date.
+   * But a first handle is always stored before anything is written.
+   */
   readonly delivery: 'exactly-once' | 'at-least-once';
   /** Aborted when the job has ended. */
   readonly signal: AbortSignal;

@@ -1,4 +1,5 @@
 import { Fifo } from '../core/fifo.js';
+import { MinHeap } from '../core/min-heap.js';
 import type { Executor } from '../core/platform.js';
 import { Wakeup } from '../core/promises.js';
 import { VirtualClock } from './virtual-clock.js';
@@ -16,6 +17,11 @@ interface LineState {
   readonly weight: number;
 }
 
+interface Sleeper {
+  readonly step: number;
+  wake(): void;
+}
+
 /**
  * Runs the tasks of all simulated threads on the real one, in an order that the seed alone decides.
  * Each task has its own turn of the event loop, so the promises that it settles run before the next.
@@ -25,6 +31,8 @@ export class SeededScheduler {
   private seed: number;
   private readonly ready = new Set<LineState>();
   private readonly idle = new Wakeup();
+  private readonly sleepers = new MinHeap<Sleeper>((a, b) => a.step < b.step);
+  private steps = 0;
   private outsideWork = 0;
   private isRunning = false;
   private limitMs: number;
@@ -92,6 +100,12 @@ export class SeededScheduler {
     await this.untilIdle();
   }
 
+  /** Resolves after `count` more tasks, or sooner if there are no more. */
+  afterSteps(count: number): Promise<void> {
+    this.run();
+    return new Promise((wake) => this.sleepers.push({ step: this.steps + count, wake }));
+  }
+
   untilIdle(): Promise<void> {
     this.run();
     return this.idle.wait();
@@ -107,8 +121,15 @@ export class SeededScheduler {
     this.isRunning = false;
     // A file read takes as long as it takes, so nothing else may happen meanwhile.
     if (this.outsideWork > 0) return;
+    const sleeper = this.sleepers.peek();
+    if (sleeper && (sleeper.step <= this.steps || this.ready.size === 0)) {
+      this.sleepers.pop()?.wake();
+      this.run();
+      return;
+    }
     const line = this.pickLine();
     if (line) {
+      this.steps++;
       const task = line.tasks.shift();
       if (line.tasks.length === 0) this.ready.delete(line);
       this.run();

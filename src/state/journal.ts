@@ -50,7 +50,7 @@ interface Sweep<V> extends Written {
 }
 
 export class Journal<V> {
-  /** This store's share of all logs that a restore would read. */
+  /** All that a restore of this store would read, and so all that this store keeps from being deleted. */
   private logBytes = 0;
   /** What an entry takes in a log, on average. */
   private entryBytes = 0;
@@ -66,10 +66,11 @@ export class Journal<V> {
 
   /**
    * Applies one log, a chunk for each step. Of its keys only those in `groups` count, because the
-   * rest are another thread's now, or have been swept into a later log.
+   * rest are not `ours` any more, or have been swept into a later log.
    */
-  *restore(chunks: Iterable<Uint8Array>, groups: readonly GroupRange[], isAllOurs: boolean): Generator<void> {
+  *restore(chunks: Iterable<Uint8Array>, groups: readonly GroupRange[], ours: GroupRange): Generator<void> {
     const { store } = this;
+    const isAllOurs = groups[0][0] === ours[0] && groups[0][1] === ours[1];
     const counts = (key: Key): boolean => {
       const group = keyGroupOf(key);
       for (let i = 0; i < groups.length; i++) if (group >= groups[i][0] && group < groups[i][1]) return true;
@@ -82,15 +83,12 @@ export class Journal<V> {
       for (const slot of dropped) store.drop(slot, isAllOurs ? undefined : counts);
       for (const { slot, keys } of deleted)
         for (const key of keys) if (counts(key)) store.slot(slot).delete(key);
-      let kept = 0;
       for (const page of pages) {
         const entries = page.entries.filter((entry) => counts(page.keys[entry]));
         if (entries.length > 0) store.load({ ...page, entries });
-        kept += entries.length;
       }
-      const all = countEntries(pages);
-      this.logBytes += bytes.length * (all > 0 ? kept / all : 1);
-      this.noteGrowth(weigh(bytes, all));
+      this.logBytes += bytes.length;
+      this.noteGrowth(weigh(bytes, countEntries(pages)));
       store.markSaved();
       yield;
     }
@@ -103,11 +101,12 @@ export class Journal<V> {
     this.isSweepNew = begins;
     const changes = yield* this.write(this.changes());
     this.noteGrowth(changes);
-    if (begins && changes.bytes > 0) {
+    const sweeps = changes.bytes > 0 || this.exceeds(URGENT_RATIO);
+    if (begins && sweeps) {
       const pages = store.sweep(compaction.pageEntries);
       this.sweep = { ...changes, bytes: 0, pages, creditBytes: 0, isOver: false };
     }
-    const isOver = !!this.sweep && changes.bytes > 0 && (yield* this.sweepOn(this.sweep, changes.bytes));
+    const isOver = !!this.sweep && sweeps && (yield* this.sweepOn(this.sweep, changes.bytes));
     store.markSaved();
     return isOver;
   }

@@ -31,6 +31,9 @@ export interface SimulationOptions extends Omit<JobOptions, 'module'> {
 /** What `crash` strikes. Threads are numbered from 1. */
 export type CrashTarget = { readonly operator: string } | { readonly thread: number } | 'process';
 
+/** Under this key the project's own tests find a way to act in the middle of things, at a place that replays. */
+const AFTER_STEPS = Symbol.for('millrace.afterSteps');
+
 /** A job on simulated threads and a virtual clock. `simulate` makes one. */
 export class SimulatedJob<P> extends RunningJob<ShapeOf<P>> {
   readonly #run: JobRun;
@@ -44,6 +47,7 @@ export class SimulatedJob<P> extends RunningJob<ShapeOf<P>> {
     this.#machine = machine;
     // Every method that waits reports a failed start, and so does `done`.
     run.started.catch(() => {});
+    Reflect.set(this, AFTER_STEPS, (count: number) => scheduler.afterSteps(count));
   }
 
   /** Runs all that can happen now, and then moves the clock on, running all that falls due. */

@@ -1,5 +1,7 @@
 import { ok } from 'node:assert';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { randomFrom } from '../runtime/random-plans/generator.js';
+
+export const afterSteps = (job, count) => job[Symbol.for('millrace.afterSteps')](count);
 
 const ENDED = ['THREAD_DIED', 'ABORTED', 'INPUT_CLOSED'];
 
@@ -12,12 +14,13 @@ export class Clients {
   /** Counts the deaths, so that a reader can tell that the batch in its hand is lost. */
   #life = 0;
   #sending = 0;
-  #isActive = false;
+  #thawed;
+  #thaw;
   #work = [];
 
-  constructor(records, random) {
+  constructor(records, seed) {
     this.records = records;
-    this.random = random;
+    this.seed = seed;
   }
 
   attach(job) {
@@ -28,6 +31,9 @@ export class Clients {
 
   freeze() {
     this.isFrozen = true;
+    this.#thawed = new Promise((resolve) => {
+      this.#thaw = resolve;
+    });
     this.#sending++;
   }
 
@@ -37,13 +43,8 @@ export class Clients {
 
   resume() {
     this.isFrozen = false;
+    this.#thaw?.();
     if (this.job.inputs.input) this.#begin(this.#send(this.job));
-  }
-
-  takeActivity() {
-    const wasActive = this.#isActive;
-    this.#isActive = false;
-    return wasActive;
   }
 
   finish() {
@@ -59,17 +60,14 @@ export class Clients {
   async #read(job, name, output) {
     this.received[name] ??= [];
     const batches = output.batches();
-    const lag = this.random.pick([1, 20, 200]);
+    const random = randomFrom(this.seed + this.#work.length);
+    const lag = random.pick([1, 20, 200]);
     while (this.job === job) {
-      if (this.isFrozen) {
-        await nextTurn();
-        continue;
-      }
       const { done, value } = await batches.next();
       if (done) return;
       const life = this.#life;
-      for (let turns = this.random.below(lag); turns > 0 || this.isFrozen; turns--) await nextTurn();
-      this.#isActive = true;
+      await afterSteps(job, random.below(lag));
+      while (this.isFrozen) await this.#thawed;
       if (life === this.#life) this.received[name].push(...value);
     }
   }
@@ -84,7 +82,6 @@ export class Clients {
       const until = this.records[next].v % 5 === 0 ? 'committed' : 'accepted';
       await job.inputs.input.send(this.records[next], { until });
       if (until === 'committed') this.#acknowledged = next + 1;
-      this.#isActive = true;
     }
     if (sending === this.#sending) await job.inputs.input.end();
   }

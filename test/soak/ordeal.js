@@ -6,13 +6,12 @@ import { deepStrictEqual, equal, ok } from 'node:assert';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { simulate } from 'millrace/testing';
 import { faultsFrom, generate, randomFrom } from '../runtime/random-plans/generator.js';
 import { newLedger } from '../runtime/random-plans/ledger.js';
 import { randomPlan } from '../runtime/random-plans/pipeline.js';
 import { expectModel, lateOf, rowsOf, shortLetters } from '../runtime/random-plans/verdict.js';
-import { Clients } from './clients.js';
+import { afterSteps, Clients } from './clients.js';
 
 const restart = { maxRestarts: 30, backoff: { min: 1, max: 1 } };
 const BLOWS = ['operator', 'thread', 'process', 'process', 'process', 'rescale', 'rescale', 'stop', 'abort'];
@@ -36,6 +35,7 @@ export async function ordeal(seed) {
 
 class Ordeal {
   trace = [];
+  commits = 0;
 
   constructor(seed, stateDir) {
     const random = randomFrom(~seed);
@@ -46,7 +46,7 @@ class Ordeal {
     const faults = faultsFrom(random, Array(random.below(3)).fill('throw'), 120);
     Object.assign(this, { seed, stateDir, random, plan });
     this.params = { plan, ...faults, ledgers: Object.fromEntries(ledgers) };
-    this.clients = new Clients(plan.records, randomFrom(seed + 1));
+    this.clients = new Clients(plan.records, seed);
   }
 
   async endure() {
@@ -84,7 +84,10 @@ class Ordeal {
     const job = simulate(randomPlan, this.params, { ...options, seed: random.below(1e9), stateDir, restart });
     this.job = job;
     this.hasEnded = false;
-    job.on('commit', ({ epoch }) => trace.push(epoch));
+    job.on('commit', ({ epoch }) => {
+      trace.push(epoch);
+      this.commits++;
+    });
     job.on('warning', ({ code }) => trace.push(code));
     job.on('restart', ({ error }) => /process died/.test(error.message) && this.clients.forget());
     job.done.catch(() => {}).then(() => (this.hasEnded ||= this.job === job));
@@ -98,13 +101,13 @@ class Ordeal {
     this.clients.attach(job);
   }
 
-  /** Lets a few commits pass, or none, and then some turns, so that blows land anywhere in an epoch. */
+  /** Lets a few commits pass, or none, and then some steps, so that blows land anywhere in an epoch. */
   async wait() {
     const { random, job } = this;
-    const epoch = job.stats().epoch + random.pick([0, 0, 1, 1, 3]);
-    for (let turns = 0; turns < 3000 && job.stats().epoch < epoch && !this.hasEnded; turns++)
-      await nextTurn();
-    for (let turns = random.below(random.pick([10, 60, 300])); turns > 0; turns--) await nextTurn();
+    const commits = this.commits + random.pick([0, 0, 1, 1, 3]);
+    for (let tries = 0; tries < 300 && this.commits < commits && !this.hasEnded; tries++)
+      await afterSteps(job, 10);
+    await afterSteps(job, random.below(random.pick([10, 60, 300])));
   }
 
   async strike(blow) {
@@ -130,10 +133,8 @@ class Ordeal {
 
   async finish() {
     const { job, clients } = this;
-    // With nothing left to run but the clients, a job that has not ended never will.
-    for (let idle = 0; !this.hasEnded && idle < 200; idle = clients.takeActivity() ? 0 : idle + 1) {
-      await job.advance('1s');
-    }
+    // With nothing left to run, a job that has not ended never will.
+    await job.advance('1m');
     ok(this.hasEnded, 'the job hangs');
     await job.done;
     await clients.finish();

@@ -55,8 +55,7 @@ export class ActorStores {
     try {
       for (const [name, journal] of this.journals) {
         for (const { content, groups } of logs[name] ?? []) {
-          const isAllOurs = groups[0][0] === ours[0] && groups[0][1] === ours[1];
-          yield* journal.restore(this.readLog(content), groups, isAllOurs);
+          yield* journal.restore(this.readLog(content), groups, ours);
         }
       }
     } catch (cause) {

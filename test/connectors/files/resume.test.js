@@ -23,9 +23,9 @@ function folderWith(files) {
 }
 
 /** Runs a source as a job with a stateDir would. With `maxBlocks`, it is killed in each partition after those. */
-async function run(source, { stored = [] } = {}, { maxBlocks = Infinity, tellsAll = true } = {}) {
+async function run(source, { stored = [] } = {}, { maxBlocks = Infinity } = {}) {
   const partitions = await source[SOURCE].partitions();
-  const positions = tellsAll ? stored.map(({ position }) => position) : undefined;
+  const positions = stored.map(({ position }) => position);
   const claimed = new Map();
   for (const { position, ended } of stored) {
     const partition = await source[SOURCE].findPartition(position, { partitions, ended, positions });
@@ -139,29 +139,26 @@ test.each(['', '\n', 'a,b', 'a,b\n'])('a CSV that held only %j is read when it h
   expect((await run(csv(path), first)).records).toEqual([{ a: '1', b: '2' }]);
 });
 
-test.each([{}, { tellsAll: false }])(
-  'logs that rotate within a glob are each read once (%j)',
-  async (options) => {
-    const at = folderWith({ 'app.log': 'c\n', 'app.log.1': 'b\n', 'app.log.2.gz': 'a\n' });
-    let state = await run(lines(at('app.log*')));
-    for (const [older, old, line] of ['bcd', 'cde', 'def']) {
-      write(at('app.log.2.gz'), gzipSync(`${older}\n${older === 'b' ? '' : `${older}+\n`}`));
-      write(at('app.log.1'), `${old}\n${old}+\n`);
-      write(at('app.log'), `${line}\n`);
-      state = await run(lines(at('app.log*')), state, options);
-      expect(state.records).toEqual([line, `${old}+`]);
-    }
-  },
-);
+test('logs that rotate within a glob are each read once', async () => {
+  const at = folderWith({ 'app.log': 'c\n', 'app.log.1': 'b\n', 'app.log.2.gz': 'a\n' });
+  let state = await run(lines(at('app.log*')));
+  for (const [older, old, line] of ['bcd', 'cde', 'def']) {
+    write(at('app.log.2.gz'), gzipSync(`${older}\n${older === 'b' ? '' : `${older}+\n`}`));
+    write(at('app.log.1'), `${old}\n${old}+\n`);
+    write(at('app.log'), `${line}\n`);
+    state = await run(lines(at('app.log*')), state);
+    expect(state.records).toEqual([line, `${old}+`]);
+  }
+});
 
 describe('files with equal content', () => {
-  test.each([{}, { tellsAll: false }])('keep their own positions (%j)', async (options) => {
+  test('keep their own positions', async () => {
     const at = folderWith({ a: 'x\n', b: 'x\n', c: 'x\n' });
     const first = await run(lines(at('*')));
     rename(at('a'), at('d'));
     rename(at('b'), at('e'));
     remove(at('c'));
-    expect((await run(lines(at('*')), first, options)).records).toEqual([]);
+    expect((await run(lines(at('*')), first)).records).toEqual([]);
   });
 
   test('are both read if one is new', async () => {
@@ -226,7 +223,7 @@ test('when many files are renamed or deleted, each is opened only a few times', 
   const spies = [vi.spyOn(chunks, 'openFile'), vi.spyOn(chunks, 'readChunks')];
   const found = new Set();
   for (const position of positions)
-    found.add(await definition.findPartition(position, { partitions, ended: true }));
+    found.add(await definition.findPartition(position, { partitions, positions, ended: true }));
   expect(found).toEqual(new Set([...partitions, undefined]));
   for (const spy of spies) expect(spy).toHaveBeenCalledTimes(150);
   vi.restoreAllMocks();

@@ -69,8 +69,7 @@ export function fileSink<T>(path: string | URL, options: FileSinkOptions, format
     prepare: ({ state }) => state.prepare(),
     commit: (handle, { state }) => state.commit(handle),
     abort: ({ state }) => state.abort(),
-    // A job that fails or is aborted gives its error as the reason.
-    close: ({ state, signal }) => state.close(signal.reason instanceof MillraceError),
+    close: ({ state }) => state.close(),
   });
 }
 

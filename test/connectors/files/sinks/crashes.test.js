@@ -146,6 +146,10 @@ test('with at-least-once, any crashes leave every record whole, at least once, u
     const sent = new WeakMap();
 
     await runFailing(job, stored, 'at-least-once', async (opened, records) => {
+      if (!stored.handle) {
+        stored.handle = await opened.prepare();
+        return opened.commit(stored.handle);
+      }
       const from = sent.get(opened) ?? stored.count;
       const batch = records.slice(from, from + disk.random(3));
       const handle = await opened.epoch(batch);

@@ -238,22 +238,19 @@ describe('a restart', () => {
 describe('with at-least-once', () => {
   const delivery = 'at-least-once';
 
-  test.for(['an older handle', 'no handle'])(
-    'a restart with %s keeps whole rows and cuts a torn one',
-    async (what) => {
-      const { at, files } = output();
-      const opened = await start(toCsv(at('a.csv')), { delivery });
-      const older = await opened.epoch([]);
-      await opened.epoch([{ x: 1, y: 2 }]);
-      await opened.fail();
-      appendFileSync(at('a.csv'), '3,"torn\n');
-      await run(toCsv(at('a.csv')), [[{ y: 2, x: 1 }]], {
-        delivery,
-        handle: what === 'no handle' ? undefined : older,
-      });
-      expect(files()).toEqual({ 'a.csv': 'x,y\n1,2\n1,2\n' });
-    },
-  );
+  test('a restart with an older handle keeps whole rows and cuts a torn one', async () => {
+    const { at, files } = output();
+    const opened = await start(toCsv(at('a.csv')), { delivery });
+    const older = await opened.epoch([]);
+    await opened.epoch([{ x: 1, y: 2 }]);
+    await opened.fail();
+    appendFileSync(at('a.csv'), '3,"torn\n');
+    await run(toCsv(at('a.csv')), [[{ y: 2, x: 1 }]], {
+      delivery,
+      handle: older,
+    });
+    expect(files()).toEqual({ 'a.csv': 'x,y\n1,2\n1,2\n' });
+  });
 
   test('a restart cuts off what follows a hole from a power loss', async () => {
     const { at, files } = output();

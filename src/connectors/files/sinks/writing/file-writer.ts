@@ -3,7 +3,6 @@ import { storageError } from '../../../../core/storage-error.js';
 import type { Layout } from '../format.js';
 import { Batch, type Progress } from './batch.js';
 import { remove } from './disk.js';
-import { removeFirstHandle, saveFirstHandle } from './first-handle.js';
 import { endAlike, type Handle, workOf } from './handle.js';
 import { Publisher } from './publisher.js';
 import type { Recovery } from './recovery.js';
@@ -13,7 +12,6 @@ import type { Series } from './series.js';
 interface Setup {
   readonly series: Series;
   readonly layout: Layout | undefined;
-  readonly keepsFirstHandle: boolean;
   /** Frees the path for another sink. */
   readonly release: () => void;
 }
@@ -29,10 +27,9 @@ export class FileWriter {
   readonly #setup: Setup;
   readonly #publisher: Publisher;
   #committed: { readonly handle?: Handle; readonly progress: Progress };
-  /** What was prepared, by this process or an earlier one. It has no handle if the job stored none. */
+  /** What was prepared, by this process or an earlier one. */
   #prepared: (Recovery & { readonly handle?: Handle }) | undefined;
   #batch: Batch | undefined;
-  #hasThrown = false;
 
   constructor(setup: Setup, handle: Handle | undefined, recovery: Recovery | undefined) {
     this.#setup = setup;
@@ -47,12 +44,11 @@ export class FileWriter {
 
   prepare(): Promise<Handle> {
     return this.#onDisk(async () => {
-      const { series, keepsFirstHandle } = this.#setup;
+      const { series } = this.#setup;
       const { handle, progress } = await this.#openBatch().seal();
       const work = workOf(handle);
       // The commit looks again, but by then the job can't take its own commit back.
       for (const { name } of work.create) await refuseTaken(series, name, work.isFirst);
-      if (work.isFirst && keepsFirstHandle) await saveFirstHandle(series, handle);
       this.#batch = undefined;
       this.#prepared = { handle, work, progress };
       return handle;
@@ -69,20 +65,16 @@ export class FileWriter {
   abort(): Promise<void> {
     return this.#onDisk(async () => {
       const { series } = this.#setup;
-      // No commit is called for files that the job has no handle of, yet a reader may have seen them.
-      if (!this.#prepared?.handle) await this.#publish();
       this.#prepared = undefined;
       await this.#discardBatch();
       for (const name of await series.listStaged()) await remove(series.pathOf(name));
     });
   }
 
-  /** After a failure the job may have stored no handle, so the copy of the first one must stay. */
-  close(jobHasFailed: boolean): Promise<void> {
+  close(): Promise<void> {
     return this.#onDisk(async () => {
       try {
         await this.#publisher.close().finally(() => this.#discardBatch());
-        if (!jobHasFailed && !this.#hasThrown) await removeFirstHandle(this.#setup.series);
       } finally {
         this.#setup.release();
       }
@@ -116,7 +108,6 @@ export class FileWriter {
     try {
       return await act();
     } catch (error) {
-      this.#hasThrown = true;
       const { series } = this.#setup;
       throw storageError(`write ${series.show(series.plainName)}`, error);
     }

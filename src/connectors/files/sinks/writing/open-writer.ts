@@ -1,4 +1,3 @@
-import { MillraceError } from '../../../../core/errors.js';
 import type { SinkOpenContext } from '../../../../core/sink.js';
 import { storageError } from '../../../../core/storage-error.js';
 import type { Layout } from '../format.js';
@@ -6,9 +5,8 @@ import { catchUp } from './catch-up.js';
 import { claim } from './claims.js';
 import { makeFolder } from './disk.js';
 import { FileWriter } from './file-writer.js';
-import { loadFirstHandle } from './first-handle.js';
 import type { Handle } from './handle.js';
-import { checkHandle, type Recovery, recover } from './recovery.js';
+import { checkHandle, recover } from './recovery.js';
 import { refuseTaken } from './refusals.js';
 import { Series, type Target } from './series.js';
 
@@ -20,21 +18,17 @@ import { Series, type Target } from './series.js';
  */
 export async function openWriter(target: Target, context: SinkOpenContext<Handle>): Promise<FileWriter> {
   const { handle } = context;
-  const { format, overwrite } = target;
+  const { format } = target;
   const series = new Series(target);
   const layout = typeof format.header === 'string' ? undefined : await format.header();
   const runsAhead = context.delivery === 'at-least-once';
-  // With overwrite, a restart that has no handle simply begins again.
-  const keepsFirstHandle = runsAhead && !overwrite;
   let release: (() => void) | undefined;
   try {
     if (handle === undefined) await makeFolder(series.folder);
     release = await claim(series);
-    let recovery: Recovery | undefined;
-    if (handle !== undefined) recovery = await resume(series, layout, handle, runsAhead);
-    else if (keepsFirstHandle) recovery = await resumeFromFirstHandle(series, layout);
+    const recovery = handle === undefined ? undefined : await resume(series, layout, handle, runsAhead);
     if (!recovery) await refuseAllTaken(series);
-    return new FileWriter({ series, layout, keepsFirstHandle, release }, handle, recovery);
+    return new FileWriter({ series, layout, release }, handle, recovery);
   } catch (error) {
     release?.();
     throw storageError(`open ${series.show(series.plainName)}`, error);
@@ -44,17 +38,6 @@ export async function openWriter(target: Target, context: SinkOpenContext<Handle
 async function resume(series: Series, layout: Layout | undefined, handle: Handle, runsAhead: boolean) {
   const place = checkHandle(series, layout, handle);
   return (runsAhead && (await catchUp(series, handle))) || recover(series, handle, place);
-}
-
-async function resumeFromFirstHandle(series: Series, layout: Layout | undefined) {
-  const handle = await loadFirstHandle(series);
-  try {
-    return handle && (await resume(series, layout, handle, true));
-  } catch (error) {
-    // The copy does not describe these files, so this is a new job.
-    if (error instanceof MillraceError) return undefined;
-    throw error;
-  }
 }
 
 async function refuseAllTaken(series: Series): Promise<void> {
