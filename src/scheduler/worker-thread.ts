@@ -66,7 +66,7 @@ function watchHeap(host: Host): void {
   }
   const message =
     `thread ${host.thread} uses ${Math.round(used / 2 ** 20)} MB of its ${Math.round(limit / 2 ** 20)} MB heap; ` +
-    'keep less state, use more threads, or raise --max-old-space-size';
+    "start the job with store: 'disk', give its state a ttl, or raise --max-old-space-size";
   void host.home.warn(new MillraceError('MEMORY', message));
 }
 
