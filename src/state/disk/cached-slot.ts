@@ -7,7 +7,7 @@ import { weigh } from './weight.js';
 
 /** An entry has these flags beside `DELETED` and `CHANGED`. It differs from what the disk has. */
 export const DIRTY = 4;
-/** The disk has an entry for its key. */
+/** The disk may have an entry for its key. */
 const ON_DISK = 8;
 /** It was added in this epoch, and so nobody needs to hear of its deletion. */
 export const NEW = 16;
@@ -75,6 +75,14 @@ export class CachedSlot<V> implements Slot<V> {
     const deleted = this.index.find(key);
     this.noteEdit(this.fill(deleted >= 0 ? deleted : this.enter(key, NEW), values));
     this.owner.resize(1);
+  }
+
+  /** Sets an entry without asking the disk whether it has one, so the store's size may become too high. */
+  overwrite(key: Key, values: readonly V[]): void {
+    const entry = this.index.find(key);
+    if (entry >= 0 && !(this.flagsAt(entry) & DELETED)) this.live--;
+    else this.owner.resize(1);
+    this.noteEdit(this.fill(entry >= 0 ? entry : this.enter(key, ON_DISK), values));
   }
 
   delete(key: Key): void {

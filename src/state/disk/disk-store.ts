@@ -11,11 +11,11 @@
  */
 import { pickItems } from '../../core/arrays.js';
 import type { Key } from '../../core/keys.js';
-import type { Deletions, Page, Slot, StoreEngine } from '../keyed-store.js';
+import type { Deletions, Page, StoreEngine } from '../keyed-store.js';
 import { afterSlot, BEFORE_ALL, beforeSlot } from './address.js';
 import { compareSpans, type Span } from './bytes.js';
 import { Cache, inKeyOrder } from './cache.js';
-import { DIRTY } from './cached-slot.js';
+import { type CachedSlot, DIRTY } from './cached-slot.js';
 import type { Cursor } from './cursor.js';
 import { firstPage, pagesOf } from './pages.js';
 import { CHANGED, DELETED } from './run.js';
@@ -36,12 +36,20 @@ export interface DiskSetup {
 const MAX_RECORDS_PER_ENTRY = 3;
 
 export class DiskStore<V> implements StoreEngine<V> {
-  /** The entries of a slot that was taken from disk count until they have been read. */
+  /**
+   * It may be too high at two times: until a slot that was taken from disk has been read, and from
+   * `load` until the next `release`.
+   */
   size = 0;
   private cache: Cache<V>;
   private readonly disk: RunStack;
   private readonly codec: ValueCodec<V>;
   private droppedSlots: number[] = [];
+  /**
+   * A large restore is an external merge sort: `load` does not search the disk for what it replaces,
+   * and the first `release` merges all runs and counts what is left. That is worth it only once.
+   */
+  private phase: 'fresh' | 'restoring' | 'running' = 'fresh';
   private highestSlot = -Infinity;
   /** No commit has seen a slot above this one. */
   private highestSavedSlot = -Infinity;
@@ -55,7 +63,7 @@ export class DiskStore<V> implements StoreEngine<V> {
     this.cache = this.emptyCache();
   }
 
-  slot(number: number): Slot<V> {
+  slot(number: number): CachedSlot<V> {
     if (number > this.highestSlot) this.highestSlot = number;
     return this.cache.slot(number);
   }
@@ -72,8 +80,12 @@ export class DiskStore<V> implements StoreEngine<V> {
     this.size -= slot.live;
     if (number <= this.highestSavedSlot) this.droppedSlots.push(number);
     const records = this.disk.take(number);
-    if (records) return interleave(slot, records, this.codec, () => this.size--);
-    return pagesOf(slot, inKeyOrder(slot, slot.select(0, DELETED)));
+    if (!records) return pagesOf(slot, inKeyOrder(slot, slot.select(0, DELETED)));
+    const { phase } = this;
+    return interleave(slot, records, this.codec, () => {
+      // If a restore has ended meanwhile, its count has left this slot out already.
+      if (this.phase === phase) this.size--;
+    });
   }
 
   // These three keep to the cache that they began with, which stays as it is if `release` replaces it.
@@ -110,12 +122,8 @@ export class DiskStore<V> implements StoreEngine<V> {
   }
 
   release(): void {
-    const { cache, setup } = this;
-    cache.reweigh();
-    if (cache.entries <= setup.cacheEntries && cache.bytes <= setup.cacheBytes) return;
-    this.disk.push(cache.entries, (writer) => spill(cache, this.codec, writer));
-    this.cache = this.emptyCache();
-    this.disk.mergeFullLevels();
+    this.endRestoring();
+    this.shrink();
   }
 
   markSaved(): void {
@@ -123,7 +131,7 @@ export class DiskStore<V> implements StoreEngine<V> {
     this.disk.markSaved();
     this.droppedSlots = [];
     this.highestSavedSlot = this.highestSlot;
-    this.release();
+    this.shrink();
     // The disk has not heard of the deletions in the cache, so a merge would not remove those records.
     if (this.disk.records > MAX_RECORDS_PER_ENTRY * this.size + this.cache.entries) this.disk.compact();
   }
@@ -146,15 +154,15 @@ export class DiskStore<V> implements StoreEngine<V> {
 
   load({ slot: number, keys, values, entries }: Page<V>): void {
     const { width } = this;
+    if (this.phase === 'fresh' && this.disk.runs.length > 0) this.phase = 'restoring';
     const slot = this.slot(number);
     const row: V[] = [];
     for (const from of entries) {
       for (let i = 0; i < width; i++) row[i] = values[from * width + i];
-      const entry = slot.edit(keys[from]);
-      if (entry < 0) slot.add(keys[from], row);
-      else for (let i = 0; i < width; i++) slot.values[entry * width + i] = row[i];
+      if (this.phase === 'restoring' || slot.find(keys[from]) >= 0) slot.overwrite(keys[from], row);
+      else slot.add(keys[from], row);
     }
-    this.release();
+    this.shrink();
   }
 
   /** It may shrink the cache, as `load` does. */
@@ -175,7 +183,7 @@ export class DiskStore<V> implements StoreEngine<V> {
       through: afterSlot(number),
     })) {
       remove(page);
-      this.release();
+      this.shrink();
     }
   }
 
@@ -185,6 +193,28 @@ export class DiskStore<V> implements StoreEngine<V> {
   }
 
   private readonly isDeletedInCache = (address: Span): boolean => isDeletedIn(this.cache, address);
+
+  private shrink(): void {
+    const { cache, setup } = this;
+    cache.reweigh();
+    if (cache.entries <= setup.cacheEntries && cache.bytes <= setup.cacheBytes) return;
+    this.spillCache();
+    this.disk.mergeFullLevels(this.phase !== 'restoring');
+  }
+
+  private endRestoring(): void {
+    if (this.phase !== 'restoring') return;
+    this.cache.reweigh();
+    this.spillCache();
+    this.disk.compact();
+    this.size = this.disk.runs[0]?.entries ?? 0;
+    this.phase = 'running';
+  }
+
+  private spillCache(): void {
+    this.disk.push(this.cache.entries, (writer) => spill(this.cache, this.codec, writer));
+    this.cache = this.emptyCache();
+  }
 
   private emptyCache(): Cache<V> {
     const fetch = (slot: number, key: Key): V[] | undefined => {

@@ -8,6 +8,8 @@ import { CHANGED, DELETED, Run, RunWriter } from './run.js';
 
 /** This many runs of one level are merged into one of the next. More means less copying, but slower searches. */
 const RUNS_PER_LEVEL = 8;
+/** When nobody searches, runs are merged only so that they don't take too many open files. */
+const MAX_UNMERGED_RUNS = 64;
 
 /** All that is on disk: a stack of runs, in which the newest record of an address counts. */
 export class RunStack {
@@ -53,15 +55,15 @@ export class RunStack {
     }
   }
 
-  mergeFullLevels(): void {
-    for (let level = 0; this.runs[RUNS_PER_LEVEL - 1]?.level === level; level++) {
-      this.merge(RUNS_PER_LEVEL, level + 1);
-    }
+  /** `isSearched` is false while restoring. */
+  mergeFullLevels(isSearched: boolean): void {
+    const count = isSearched ? RUNS_PER_LEVEL : MAX_UNMERGED_RUNS;
+    for (let level = 0; this.runs[count - 1]?.level === level; level++) this.merge(count, level + 1);
   }
 
-  /** Leaves one run, with nothing in it that is no longer needed. */
+  /** Leaves one run, with nothing in it that is no longer needed. Only the next call merges that again. */
   compact(): void {
-    this.merge(this.runs.length, this.runs[this.runs.length - 1].level);
+    this.merge(this.runs.length, Infinity);
   }
 
   /** The lowest slot that has an entry, not counting those that the cache has deleted. */

@@ -28,6 +28,8 @@ export class Run {
   readonly file: ScratchFile;
   readonly filter: BloomFilter;
   records = 0;
+  /** The records that are no deletions. */
+  entries = 0;
   blocks = 0;
   /** Whether it has records of this epoch. */
   hasChanges = false;
@@ -121,7 +123,7 @@ export class RunWriter {
     run.records++;
     run.filter.add(this.fingerprint.of(address));
     if (flags & CHANGED) run.hasChanges = true;
-    if (!(flags & DELETED)) run.firstLive ??= copySpan(address);
+    if (!(flags & DELETED) && run.entries++ === 0) run.firstLive = copySpan(address);
   }
 
   finish(): void {

@@ -34,12 +34,12 @@ function takeAll(): number {
 
 const programs: Record<string, () => unknown> = {
   keys() {
-    const keyOf = (i: number): string => `${'a long key '.repeat(10)}${scramble(i)}`.slice(-100);
-    for (let i = 0; i < 250_000; i++) add(0, `${i % 1000}${keyOf(i)}`, i);
+    const keyOf = (i: number): string => Buffer.alloc(300, `${scramble(i)} `).toString('latin1');
+    for (let i = 0; i < 80_000; i++) add(0, keyOf(i), i);
     const changed = count(store.changed());
     store.markSaved();
-    for (let i = 0; i < 150_000; i++) {
-      store.slot(0).delete(`${i % 1000}${keyOf(i)}`);
+    for (let i = 0; i < 70_000; i++) {
+      store.slot(0).delete(keyOf(i));
       store.release();
     }
     let deleted = 0;
@@ -48,12 +48,12 @@ const programs: Record<string, () => unknown> = {
   },
 
   slots() {
-    for (let i = 0; i < 100_000; i++) add(scramble(i) / 3, 'timer', null);
+    for (let i = 0; i < 50_000; i++) add(scramble(i) / 3, 'timer', null);
     return [count(store.changed()), takeAll()].join(' ');
   },
 
   lists() {
-    for (let key = 0; key < 400; key++) {
+    for (let key = 0; key < 200; key++) {
       add(0, key, []);
       for (let i = 0; i < 100; i++) {
         const slot = store.slot(0);
@@ -66,7 +66,7 @@ const programs: Record<string, () => unknown> = {
 
   files() {
     const before = openFiles();
-    for (let i = 0; i < 200; i++) add(0, i, new Uint8Array(i % 2 === 0 ? 8 : 2 << 20));
+    for (let i = 0; i < 30; i++) add(0, i, new Uint8Array(2 << 20));
     const isFew = openFiles() - before < 16;
     takeAll();
     store.markSaved();

@@ -48,7 +48,7 @@ function stepsOver(keys: number, slots: number): fc.Arbitrary<Step[]> {
 
 const steps = fc.oneof(stepsOver(2, 3), stepsOver(KEYS.length, 1), stepsOver(KEYS.length, SLOTS.length));
 const width = fc.constantFrom(2, 1, 0);
-const RUNS = { numRuns: Number(process.env.DISK_RUNS ?? 300), seed: 1 };
+const RUNS = { numRuns: 300, seed: 1 };
 
 test('a disk store equals a plain map, and its log restores it', () => {
   const folder = testFolder();

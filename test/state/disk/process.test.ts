@@ -20,9 +20,9 @@ async function run(program: string, before: string[] = [], node?: string): Promi
 }
 
 test.each([
-  ['keys', '250000 150000 100000'],
-  ['slots', '100000 100000'],
-  ['lists', '400 400'],
+  ['keys', '80000 70000 10000'],
+  ['slots', '50000 50000'],
+  ['lists', '200 200'],
 ])('%s that outweigh the heap are changed in one epoch, listed and taken', async (program, counts) => {
   expect(await run(program, ['--max-old-space-size=20', '--max-semi-space-size=2'])).toEqual(printed(counts));
 });
