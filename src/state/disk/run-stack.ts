@@ -9,7 +9,7 @@ import { CHANGED, DELETED, Run, RunWriter } from './run.js';
 /** This many runs of one level are merged into one of the next. More means less copying, but slower searches. */
 const RUNS_PER_LEVEL = 8;
 /** When nobody searches, runs are merged only so that they don't take too many open files. */
-const MAX_UNMERGED_RUNS = 64;
+const MAX_UNMERGED_RUNS = 128;
 
 /** All that is on disk: a stack of runs, in which the newest record of an address counts. */
 export class RunStack {

@@ -85,3 +85,15 @@ test('a folder that cannot be made is an error that names it', () => {
     expect.objectContaining({ code: 'STORAGE_FAILED', message: expect.stringContaining(folder) }),
   );
 });
+
+test('a restore that fills the cache hundreds of times keeps the last value of each key', () => {
+  const { store } = open<number>({ cacheBytes: 1 });
+  for (let i = 0; i < 300; i++) {
+    store.load({ slot: 0, keys: [i % 200], values: [i], entries: Int32Array.of(0) });
+    store.markSaved();
+  }
+  store.release();
+  expect(store.size).toBe(200);
+  const values = [...store.takeFirstSlot()].flatMap((page) => page.values);
+  expect(values).toEqual(Array.from({ length: 200 }, (_, key) => (key < 100 ? key + 200 : key)));
+});
