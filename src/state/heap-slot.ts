@@ -44,7 +44,7 @@ export class HeapSlot<V> implements Slot<V> {
 
   add(key: Key, values: readonly V[]): void {
     const { width } = this;
-    const entry = this.index.add(detach(key));
+    const entry = this.index.add(key);
     if (entry < this.firstNew) this.noteEdit(entry);
     else if (entry === this.firstNew) this.changedSlots.add(this);
     for (let i = 0; i < width; i++) this.values[entry * width + i] = values[i];
@@ -103,10 +103,4 @@ function range(start: number, end: number): Int32Array {
   const numbers = new Int32Array(end - start);
   for (let i = 0; i < numbers.length; i++) numbers[i] = start + i;
   return numbers;
-}
-
-/** A key of 13 characters or more may be a slice, which keeps the whole of a longer string alive. */
-function detach(key: Key): Key {
-  if (typeof key === 'string') return key.length < 13 ? key : ` ${key}`.slice(1);
-  return Array.isArray(key) ? (key.map(detach) as Key) : key;
 }

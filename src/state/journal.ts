@@ -94,6 +94,12 @@ export class Journal<V> {
     }
   }
 
+  /** Comes after the last log. */
+  endRestore(): void {
+    this.store.release();
+    this.savedSize = this.store.size;
+  }
+
   /** Ends an epoch. Returns true if that ends a sweep, so that the logs before its own can go. */
   *save(): Generator<Chunk, boolean> {
     const { store, compaction } = this;

@@ -42,7 +42,7 @@ export class KeyIndex {
     const { keys, free } = this;
     if (keys.length * 4 >= this.table.length) this.grow();
     const number = free.length > 0 ? (free.pop() as number) : keys.length;
-    keys[number] = key;
+    keys[number] = detach(key);
     place(this.table, this.hash, number + 1);
     return number;
   }
@@ -77,4 +77,10 @@ function place(table: Int32Array, hash: number, value: number): void {
   while (table[at + 1] !== 0) at = (at + 2) & mask;
   table[at] = hash;
   table[at + 1] = value;
+}
+
+/** A key of 13 characters or more may be a slice, which keeps the whole of a longer string alive. */
+function detach(key: Key): Key {
+  if (typeof key === 'string') return key.length < 13 ? key : ` ${key}`.slice(1);
+  return Array.isArray(key) ? (key.map(detach) as Key) : key;
 }

@@ -51,7 +51,7 @@ export interface KeyedStore<V> {
   entries(): Iterable<Page<V>>;
   /** The entries that were added or edited in this epoch, and are still there. One may come twice. */
   changed(): Iterable<Page<V>>;
-  /** The keys that were deleted in this epoch. One that was added again is among `changed` too. */
+  /** The keys that were deleted in this epoch. One that was added again is among `changed`, and may be left out. */
   deleted(): Iterable<Deletions>;
   /** Lets the store move entries out of memory. */
   release(): void;
@@ -60,7 +60,7 @@ export interface KeyedStore<V> {
 /** The same store as its journal sees it, which saves and restores it. */
 export interface StoreEngine<V> extends KeyedStore<V> {
   readonly width: number;
-  /** Entries, in all slots. */
+  /** Entries, in all slots. It may be too high while a taken slot is being read, and while restoring. */
   readonly size: number;
   /** The slots that were removed whole in this epoch. One that no commit has seen may be left out. */
   dropped(): readonly number[];
@@ -72,7 +72,7 @@ export interface StoreEngine<V> extends KeyedStore<V> {
    * first page to its last. It may leave out the others, and should leave out those of `changed`.
    */
   sweep(pageEntries: number): Iterator<Page<V>>;
-  /** Sets entries, when restoring. `markSaved` follows before any operator sees them. */
+  /** Sets entries, when restoring. `markSaved` follows each chunk, and one `release` the last. */
   load(page: Page<V>): void;
   /** Removes a slot, or those of its entries that `matches` accepts, when restoring. */
   drop(slot: number, matches?: (key: Key) => boolean): void;

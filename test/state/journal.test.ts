@@ -37,6 +37,7 @@ class Threads {
         const groups = within(log.groups, ours);
         if (groups.length > 0) Array.from(journal.restore(readLog(this.logs.contentOf(log)), groups, ours));
       }
+      journal.endRestore();
       return journal;
     });
   }

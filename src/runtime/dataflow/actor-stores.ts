@@ -57,6 +57,7 @@ export class ActorStores {
         for (const { content, groups } of logs[name] ?? []) {
           yield* journal.restore(this.readLog(content), groups, ours);
         }
+        journal.endRestore();
       }
     } catch (cause) {
       throw this.explain('restored', cause);

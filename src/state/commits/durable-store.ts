@@ -21,6 +21,8 @@ import { damaged, readLog } from './log-file.js';
 import { decodeMarker, encodeMarker, MARKER } from './marker.js';
 
 const NEXT_MARKER = `${MARKER}.next`;
+/** A file of the disk store has a name only for an instant, but a process can die in that instant. */
+const SCRATCH_NAME = /^scratch-[\da-f-]{36}$/;
 /** Checking a large state gives the event loop a turn after this much. */
 const TURN_BYTES = 8 * 1024 * 1024;
 
@@ -32,7 +34,8 @@ export class DurableCommitStore implements CommitStore {
   private possible: (Commit | undefined)[] = [];
   private hasMarker = false;
   private beginning: Promise<void> | undefined;
-  private foundCursors: string[] = [];
+  /** Files that go after the first commit, unless it uses them. */
+  private leftovers: string[] = [];
 
   constructor(private readonly disk: Disk) {
     this.logs = new DiskLogs(disk);
@@ -68,7 +71,7 @@ export class DurableCommitStore implements CommitStore {
     }
     logs.keepOnly(logsOf(commit));
     const inUse = commit.operators.map(({ unread }) => unread && cursorName(unread.id));
-    for (const name of this.foundCursors.splice(0)) {
+    for (const name of this.leftovers.splice(0)) {
       if (!inUse.includes(name)) await disk.remove(name).catch(() => {});
     }
   }
@@ -87,7 +90,7 @@ export class DurableCommitStore implements CommitStore {
   private async read(names: readonly string[]): Promise<Commit | undefined> {
     const { folder } = this.disk;
     const found = names.filter((name) => LOG_NAME.test(name));
-    this.foundCursors = names.filter((name) => CURSOR_NAME.test(name));
+    this.leftovers = names.filter((name) => CURSOR_NAME.test(name) || SCRATCH_NAME.test(name));
     const hasMarker = names.includes(MARKER);
     if (!hasMarker && found.length > 0) throw damaged(folder, `the file "${MARKER}" is missing`);
     const commit = hasMarker ? decodeMarker(await readFile(join(folder, MARKER)), folder) : undefined;
@@ -113,7 +116,7 @@ export class DurableCommitStore implements CommitStore {
 
   private withCursor(operator: SavedOperator): SavedOperator {
     const { unread } = operator;
-    if (!unread || !this.foundCursors.includes(cursorName(unread.id))) return operator;
+    if (!unread || !this.leftovers.includes(cursorName(unread.id))) return operator;
     const read = Math.max(unread.read, readCursor(this.disk.folder, unread.id));
     return { ...operator, unread: { ...unread, read } };
   }

@@ -164,7 +164,7 @@ export class CachedSlot<V> implements Slot<V> {
 
   /** Makes room for the key that the index has just not found. */
   private enter(key: Key, flags: number): number {
-    const entry = this.index.add(detach(key));
+    const entry = this.index.add(key);
     const at = entry * NOTES;
     this.notes[at + FLAGS] = flags;
     this.notes[at + WEIGHT] = 0;
@@ -205,10 +205,4 @@ export class CachedSlot<V> implements Slot<V> {
     this.notes[entry * NOTES + EDITS_LEFT] = 0;
     if (this.unweighed.push(entry) === 1) this.owner.unweighedSlots.add(this);
   }
-}
-
-/** A key of 13 characters or more may be a slice, which keeps the whole of a longer string alive. */
-function detach(key: Key): Key {
-  if (typeof key === 'string') return key.length < 13 ? key : ` ${key}`.slice(1);
-  return Array.isArray(key) ? (key.map(detach) as Key) : key;
 }

@@ -12,6 +12,7 @@
 import { pickItems } from '../../core/arrays.js';
 import type { Key } from '../../core/keys.js';
 import type { Deletions, Page, StoreEngine } from '../keyed-store.js';
+import type { DiskSetup } from '../load-engine.js';
 import { afterSlot, BEFORE_ALL, beforeSlot } from './address.js';
 import { compareSpans, type Span } from './bytes.js';
 import { Cache, inKeyOrder } from './cache.js';
@@ -24,13 +25,6 @@ import { scan } from './scan.js';
 import { spill } from './spill.js';
 import { interleave } from './taken-slot.js';
 import { ValueCodec } from './value-codec.js';
-
-export interface DiskSetup {
-  /** Where the scratch files go. */
-  readonly folder: string;
-  readonly cacheEntries: number;
-  readonly cacheBytes: number;
-}
 
 /** All runs are merged when they hold this many records for each entry. */
 const MAX_RECORDS_PER_ENTRY = 3;

@@ -17,9 +17,21 @@ export const shortLetters = (letters) => letters.map(({ operator, record }) => (
 export function expectModel(plan, actual) {
   const expected = model(plan);
   deepStrictEqual(actual.ports, expected.ports);
-  // A `take` may stop the source, and how much had been read by then is not promised.
-  if (plan.steps.some(({ kind }) => kind === 'take') && !plan.outputs.includes(0)) return;
-  deepStrictEqual(actual.late, expected.late);
-  const sorted = (letters) => letters.map((letter) => JSON.stringify(letter)).sort();
+  const isCertain = (name) => seesAll(plan, Number(name.slice('step'.length)));
+  const late = (counts) => Object.entries(counts).filter(([name]) => isCertain(name));
+  deepStrictEqual(late(actual.late), late(expected.late));
+  const sorted = (letters) =>
+    letters
+      .filter(({ operator }) => isCertain(operator))
+      .map((letter) => JSON.stringify(letter))
+      .sort();
   deepStrictEqual(sorted(actual.deadLetters), sorted(expected.deadLetters));
+}
+
+/** How much a step sees is not promised if all that it feeds is a `take`. */
+function seesAll(plan, index) {
+  const { steps, outputs, tables } = plan;
+  const feeds = (step, reader) =>
+    step.inputs.includes(index) && step.kind !== 'take' && seesAll(plan, reader);
+  return outputs.includes(index) || tables.includes(index) || steps.some(feeds);
 }
