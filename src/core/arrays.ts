@@ -40,3 +40,11 @@ export function pickNumbers(numbers: Float64Array, picks: Int32Array, count: num
   for (let i = 0; i < count; i++) picked[i] = numbers[picks[i]];
   return picked;
 }
+
+/** The items of all `parts` as one array. `order` says which part each comes from. */
+export function weave<T>(parts: readonly (readonly T[])[], order: Uint16Array): T[] {
+  const woven = new Array<T>(order.length);
+  const next = new Int32Array(parts.length);
+  for (let i = 0; i < order.length; i++) woven[i] = parts[order[i]][next[order[i]]++];
+  return woven;
+}

@@ -7,7 +7,7 @@
  */
 import { types } from 'node:util';
 import { deserialize, serialize } from 'node:v8';
-import { filled, isRepeated } from '../core/arrays.js';
+import { filled, isRepeated, weave } from '../core/arrays.js';
 import { objectBuilder } from '../core/object-builder.js';
 import { fromParcel, isPrimitive, type Parcel, toParcel } from '../core/parcel.js';
 
@@ -19,6 +19,8 @@ export type Column =
   | { readonly kind: 'objects'; readonly fields: readonly string[]; readonly columns: readonly Column[] }
   | { readonly kind: 'tuples'; readonly length: number; readonly columns: readonly Column[] }
   | { readonly kind: 'arrays'; readonly lengths: Uint32Array; readonly items: Column }
+  /** Several columns merged into one. `order` says which of them each value comes from. */
+  | { readonly kind: 'woven'; readonly order: Uint16Array; readonly columns: readonly Column[] }
   | { readonly kind: 'parcel'; readonly parcel: Parcel<readonly unknown[]> };
 
 /** Fewer values than this are cloned faster than they are turned into columns. */
@@ -139,6 +141,7 @@ function lengthOf(column: Column): number {
   if ('length' in column) return column.length;
   if ('lengths' in column) return column.lengths.length;
   if ('values' in column) return column.values.length;
+  if ('order' in column) return column.order.length;
   return column.kind === 'parcel' ? column.parcel.value.length : lengthOf(column.columns[0]);
 }
 
@@ -163,8 +166,31 @@ export function decode(column: Column, start = 0, end = lengthOf(column)): unkno
       return assemble(column.fields, decodeAll(column.columns), 0, end - start);
     case 'tuples':
       return zip(end - start, decodeAll(column.columns));
+    case 'woven': {
+      const parts = column.columns.map((each) => decode(each));
+      return weave(parts, column.order).slice(start, end);
+    }
     case 'parcel':
       return fromParcel(column.parcel).slice(start, end);
+  }
+}
+
+/** The column of the values from `start` up to `end`. Flat records are not made for that. */
+export function sliceColumn(column: Column, start: number, end: number): Column {
+  switch (column.kind) {
+    case 'constant':
+      return { ...column, length: end - start };
+    case 'numbers':
+      return { kind: 'numbers', values: column.values.slice(start, end) };
+    case 'strings': {
+      const { text, lengths } = column;
+      const cutText = text.slice(total(lengths, start), total(lengths, end));
+      return { kind: 'strings', text: cutText, lengths: lengths.slice(start, end) };
+    }
+    case 'objects':
+      return { ...column, columns: column.columns.map((each) => sliceColumn(each, start, end)) };
+    default:
+      return encode(decode(column, start, end));
   }
 }
 

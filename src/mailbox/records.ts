@@ -1,5 +1,5 @@
-import { pickItems } from '../core/arrays.js';
-import { assemble, type Column, decode, encode, encodeTuples } from './columns.js';
+import { pickItems, weave } from '../core/arrays.js';
+import { assemble, type Column, decode, encode, encodeTuples, sliceColumn } from './columns.js';
 
 type Maker = (start: number, end: number) => readonly unknown[];
 
@@ -12,6 +12,8 @@ export class Records {
     readonly length: number,
     private content: readonly unknown[] | Maker,
     private readonly encoder?: 'tuples' | ((encodeColumn: typeof encode) => Column),
+    /** The column that it crossed threads in. */
+    private readonly column?: Column,
   ) {}
 
   static of(items: readonly unknown[]): Records {
@@ -34,11 +36,27 @@ export class Records {
 
   /** From a column that has crossed threads. */
   static decoded(length: number, column: Column): Records {
-    return new Records(length, (start, end) => decode(column, start, end));
+    return new Records(
+      length,
+      (start, end) => decode(column, start, end),
+      () => column,
+      column,
+    );
   }
 
-  static later(length: number, make: () => readonly unknown[]): Records {
-    return new Records(length, (start, end) => cut(make(), start, end));
+  /** Several merged into one. `order` says which of them each record comes from. */
+  static woven(parts: readonly Records[], order: Uint16Array): Records {
+    const read = (): unknown[] =>
+      weave(
+        parts.map((part) => part.read()),
+        order,
+      );
+    const isEncoded = parts.every(({ encoder }) => typeof encoder === 'function');
+    return new Records(
+      order.length,
+      (start, end) => cut(read(), start, end),
+      isEncoded ? () => ({ kind: 'woven', order, columns: parts.map((part) => part.encode()) }) : undefined,
+    );
   }
 
   /** The records, which are made once and kept. */
@@ -56,16 +74,17 @@ export class Records {
   }
 
   slice(start: number, end: number): Records {
-    return new Records(end - start, (from, to) => this.read(start + from, start + to));
+    const { column } = this;
+    return new Records(
+      end - start,
+      (from, to) => this.read(start + from, start + to),
+      column && (() => sliceColumn(column, start, end)),
+    );
   }
 
   pick(picks: Int32Array, count: number): Records {
     const items = pickItems(this.items, picks, count);
     return this.encoder === 'tuples' ? Records.ofTuples(items) : Records.of(items);
-  }
-
-  encodeToKeep(): Column {
-    return this.encode();
   }
 
   encode(encodeColumn: typeof encode = encode): Column {

@@ -33,6 +33,8 @@ export class JobRun {
   /** Cut short the waits of `whileRunning`. */
   private readonly waits = new Set<() => void>();
   private rescaling: Promise<unknown> = Promise.resolve();
+  /** The threads that a rescale is about to move to. */
+  private standby: Deployment | undefined;
   private stopAutoscaling: Cancel | undefined;
 
   constructor(readonly setup: RunSetup) {
@@ -107,6 +109,7 @@ export class JobRun {
       if (state.hasEnded || threads === state.topology.threads) return;
       const program = setup.programFor(threads);
       const next = this.deploy(program, new Topology(setup.graph, threads, program.onError));
+      this.standby = next;
       try {
         // The new threads start while the old ones work, so the pause lasts only as long as a restore.
         if ((await this.whileRunning(next.load())) && (await this.whileRunning(this.pause()))) {
@@ -114,6 +117,7 @@ export class JobRun {
         }
       } finally {
         if (this.deployment !== next) await next.shutDown();
+        this.standby = undefined;
       }
     });
   }
@@ -168,6 +172,7 @@ export class JobRun {
     const closing = Promise.allSettled(state.sources.map((source) => source.stop()));
     await Promise.all([
       this.deployment.shutDown(),
+      this.standby?.shutDown(),
       settlesWithin(setup.machine.clock, CLOSE_TIMEOUT_MS, closing),
       state.storage.settle(),
     ]);

@@ -1,3 +1,4 @@
+import { STALL_MS } from '../actors/mailbox.js';
 import { MillraceError } from '../core/errors.js';
 import type { Cancel, Clock } from '../core/platform.js';
 import { Wakeup } from '../core/promises.js';
@@ -134,7 +135,7 @@ export class JobState {
   get needsOpeningCommit(): boolean {
     // A sink that runs ahead of the commits could otherwise not tell its own work from a stranger's.
     const runsAhead = this.setup.releasesAtOnce && this.nodes.some(({ sink }) => sink?.prepare);
-    return this.epoch > 0 || runsAhead || this.storage.store.logs.backlogBytes > 0;
+    return this.epoch > 0 || runsAhead;
   }
 
   /** The clock, which is never let go back. */
@@ -222,7 +223,10 @@ export class JobState {
     const { epoch, barrier, progress, hasBlocks, isLast } = closing.setup;
     const operators = await this.collect(closing);
     if (this.hasEnded) return;
-    await this.storage.commit({ epoch, time: barrier.time, operators });
+    const cancelWarning = this.isDurable
+      ? this.clock.after(STALL_MS, () => this.warnOfDisk(), 'watchdog')
+      : undefined;
+    await this.storage.commit({ epoch, time: barrier.time, operators }).finally(cancelWarning);
     this.epoch = epoch;
     this.saved = operators;
     this.viewsAreEmpty = false;
@@ -242,6 +246,11 @@ export class JobState {
     this.committedGeneration = this.generation;
     this.committed.notify();
     if (isLast) this.setup.onLastCommit();
+  }
+
+  private warnOfDisk(): void {
+    const message = `job "${this.name}" has waited ${STALL_MS / 1000}s for the disk of "${this.setup.stateDir}"`;
+    this.events.warn(new MillraceError('STALLED', message));
   }
 
   /** Each node's part of a commit: what its actors saved, and what its source or port adds. */

@@ -21,8 +21,8 @@ import { sizeUpTo } from './pace.js';
 /** How long an epoch lasts under load. */
 const EPOCH_MS = 100;
 
-/** The sources pause while this much is waiting for a disk that is slower than they are. */
-const MAX_BACKLOG_BYTES = 64 * 1024 * 1024;
+/** The next epoch runs while a commit is being made, but only for this long, as it all waits in memory. */
+const SLOW_COMMIT_MS = 1000;
 
 const STEP: Letter = { type: 'step', message: undefined };
 
@@ -40,7 +40,7 @@ class Sequencer {
   private failure: { readonly place: Place; readonly error: unknown } | undefined;
 
   private closing: ClosingEpoch | undefined;
-  private isCommitting = false;
+  private committing: 'no' | 'yes' | 'slowly' = 'no';
   private blocksInEpoch = 0;
   /** Set when the open epoch has lasted long enough, or the clock has made something due. */
   private epochIsDue = false;
@@ -108,11 +108,11 @@ class Sequencer {
     const { job } = this;
     if (job.hasEnded) return;
     for (const { port } of job.ports) if (port.failure) throw port.failure;
-    if (this.closing?.isComplete && !this.isCommitting) this.commit(this.closing);
+    if (this.closing?.isComplete && this.committing === 'no') this.commit(this.closing);
     if (this.opensWithBarrier) this.sendBarrier('nothing', false);
     const inDemand = this.demand.update();
     if (inDemand) this.forgetFailuresOutside(inDemand);
-    if (this.failures.isEmpty && !this.closing?.setup.isLast) {
+    if (this.failures.isEmpty && !this.closing?.setup.isLast && this.committing !== 'slowly') {
       const isIdle = this.failure !== undefined || job.onPaused !== undefined || this.admit(inDemand);
       job.isBacklogged = !isIdle;
       if (!this.closing) this.considerBarrier(isIdle);
@@ -129,9 +129,7 @@ class Sequencer {
   private admit(inDemand: Set<Vertex> | undefined): boolean {
     const { job, issuer } = this;
     const { sources } = job;
-    const isFull =
-      job.ports.some(({ port }) => port.isFull) || job.storage.store.logs.backlogBytes > MAX_BACKLOG_BYTES;
-    const isPaused = isFull && !job.isWindingDown;
+    const isPaused = job.ports.some(({ port }) => port.isFull) && !job.isWindingDown;
     for (let idle = 0; idle < sources.length && !this.failure; ) {
       if (issuer.inFlight >= issuer.pace.window || this.hasPassedSetback()) return false;
       const index = this.nextSource++ % sources.length;
@@ -256,8 +254,11 @@ class Sequencer {
   }
 
   private commit(epoch: ClosingEpoch): void {
-    this.isCommitting = true;
+    this.committing = 'yes';
     this.cancelStallTimer?.();
+    const cancelSlowTimer = this.context.timer(SLOW_COMMIT_MS, () => {
+      this.committing = 'slowly';
+    });
     this.cancelWakeTimer?.();
     if (epoch.wakeAt < Infinity) {
       const wait = (): void => {
@@ -270,7 +271,8 @@ class Sequencer {
     this.job.commit(epoch).then(
       () => {
         this.closing = undefined;
-        this.isCommitting = false;
+        this.committing = 'no';
+        cancelSlowTimer();
         this.wake();
       },
       (error) => this.context.fail(error),

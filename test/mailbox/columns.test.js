@@ -4,6 +4,8 @@ import { expect, test } from 'vitest';
 import { registerClass } from '../../src/core/classes.js';
 import { decode, encode, encodeTuples, fromBytes, toBytes } from '../../src/mailbox/columns.js';
 
+import { Records } from '../../src/mailbox/records.js';
+
 class Money {
   constructor(amount) {
     this.amount = amount;
@@ -111,4 +113,21 @@ test('one instance of an unregistered class in a batch is refused by its field',
   class Secret {}
   const values = copies(20, (i) => ({ owner: i === 17 ? new Secret() : { i } }));
   expect(() => encode(values)).toThrow('field "[17].owner" is an instance of Secret');
+});
+
+test('slices of crossed batches, woven together and saved, hold the values that they read as', () => {
+  const part = fc.tuple(batches({ leaves: [], wrappers: [] }), fc.nat(), fc.nat());
+  fc.assert(
+    fc.property(fc.array(part, { minLength: 1, maxLength: 3 }), fc.nat(), (given, shuffle) => {
+      const parts = given.map(([values, from, count]) => {
+        const start = from % (values.length + 1);
+        const crossed = Records.decoded(values.length, structuredClone(encode(values)));
+        return crossed.slice(start, start + (count % (values.length - start + 1)));
+      });
+      const order = Uint16Array.from(parts.flatMap(({ length }, i) => copies(length, () => i)));
+      const woven = Records.woven(parts, shuffle % 2 ? order.reverse() : order);
+      deepStrictEqual(fromBytes(toBytes([woven.encode()]))[0], woven.read());
+    }),
+    RUNS,
+  );
 });

@@ -1,4 +1,4 @@
-import { filled } from '../../core/arrays.js';
+import { filled, weave } from '../../core/arrays.js';
 import type { Key } from '../../core/keys.js';
 import { Records } from '../../mailbox/records.js';
 import { NO_ROWS, type Rows } from './batch.js';
@@ -21,7 +21,7 @@ export function mergeRows(parts: readonly Part[], blockTime: number, detailCount
   const order = interleave(all);
 
   const items = <T>(columnOf: (rows: Rows, part: number) => readonly T[]): T[] =>
-    weaveItems(all.map(columnOf), order);
+    weave(all.map(columnOf), order);
   const numbers = (name: 'index' | 'times' | 'watermarks', fallback: number): Float64Array | undefined => {
     if (!all.some((rows) => rows[name])) return undefined;
     const columns = all.map((rows) => rows[name] ?? new Float64Array(rows.records.length).fill(fallback));
@@ -29,7 +29,7 @@ export function mergeRows(parts: readonly Part[], blockTime: number, detailCount
   };
 
   return {
-    records: weaveRecords(
+    records: Records.woven(
       all.map((rows) => rows.records),
       order,
     ),
@@ -53,20 +53,11 @@ export function mergeRecords(parts: readonly Part[]): Rows {
   const all = parts.map((part) => part.rows);
   return {
     ...NO_ROWS,
-    records: weaveRecords(
+    records: Records.woven(
       all.map((rows) => rows.records),
       interleave(all),
     ),
   };
-}
-
-function weaveRecords(parts: readonly Records[], order: Uint16Array): Records {
-  return Records.later(order.length, () =>
-    weaveItems(
-      parts.map((part) => part.read()),
-      order,
-    ),
-  );
 }
 
 /** For each merged row, the part that it comes from. */
@@ -85,13 +76,6 @@ function interleave(parts: readonly Rows[]): Uint16Array {
     next[best]++;
   }
   return order;
-}
-
-function weaveItems<T>(columns: readonly (readonly T[])[], order: Uint16Array): T[] {
-  const woven = new Array<T>(order.length);
-  const next = new Int32Array(columns.length);
-  for (let i = 0; i < order.length; i++) woven[i] = columns[order[i]][next[order[i]]++];
-  return woven;
 }
 
 function weaveNumbers(columns: readonly Float64Array[], order: Uint16Array): Float64Array {

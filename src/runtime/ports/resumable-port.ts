@@ -50,7 +50,7 @@ export abstract class ResumablePort extends SpooledPort {
 
   private keep(log: UnreadLog, records: Records): number {
     try {
-      return log.add(records.length, records.encodeToKeep());
+      return log.add(records.length, records.encode());
     } catch (cause) {
       const message = `a record of "${this.setup.name}" can't be saved in the stateDir: ${messageOf(cause)}`;
       throw new MillraceError('NOT_CLONEABLE', message, { cause });

@@ -93,7 +93,6 @@ export class DiskLogs extends Logs {
     if (waiting.length === 0) return;
     log.waiting = [];
     log.start = end.bytes;
-    this.backlogBytes += end.bytes - start;
     log.writing = log.writing.then(async () => {
       try {
         await this.beforeWrite?.();
@@ -101,7 +100,6 @@ export class DiskLogs extends Logs {
       } catch (cause) {
         this.failure ??= { error: storageError(`write "${join(this.disk.folder, end.name)}"`, cause) };
       }
-      this.backlogBytes -= end.bytes - start;
     });
     this.track(log.writing);
   }

@@ -5,8 +5,6 @@ export type LogContent = { readonly chunks: readonly Uint8Array[] } | (LogRef & 
 
 /** Named lists of chunks that only grow. A log is deleted when commits have stopped naming it. */
 export abstract class Logs {
-  /** Appended, and not yet written. */
-  backlogBytes = 0;
   protected nextNumber = 1;
   /** A log that is still being filled for its first commit is not among these, and so is left alone. */
   protected readonly settled = new Set<string>();
