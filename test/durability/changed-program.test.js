@@ -199,6 +199,19 @@ describe('sources, sinks and outputs', () => {
     });
   });
 
+  test('an input that is renamed keeps its watermark, or is refused', async () => {
+    const stateDir = newFolder();
+    const lateAt = (name) => (flow) => {
+      const input = flow.input();
+      return { [name]: input, late: input.eventTime(same).window(tumbling(10)).late() };
+    };
+    const old = await started(lateAt('old'), { stateDir });
+    await old.inputs.old.send(25);
+    await old.stop();
+    const outcome = await runWith(lateAt('input'), [2], { stateDir }).catch(({ code }) => code);
+    expect([{ late: [2] }, 'STATE_MISMATCH']).toContainEqual(outcome);
+  });
+
   test('a sink of another kind is refused', async () => {
     const path = join(newFolder(), 'out');
     const to = (sink) => (input) => input.map((n) => ({ n })).to(sink);

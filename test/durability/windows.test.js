@@ -6,17 +6,17 @@ import { describe, expect, test } from 'vitest';
 import { newFolder } from './fixtures/folders.js';
 import { collectHere, range, runWith, started } from './fixtures/runs.js';
 
-function windowsOf(times) {
-  const windows = times.eventTime((t) => t, { maxDelay: 5 }).window(tumbling(10));
+function windowsOf(times, maxDelay = 5) {
+  const windows = times.eventTime((t) => t, { maxDelay }).window(tumbling(10));
   return {
     rows: windows.aggregate({ n: count() }).map(({ start, n }) => `${n} from ${start}`),
     late: windows.late(),
   };
 }
 
-const windowed = (flow) => {
+const windowed = (flow, maxDelay) => {
   const input = flow.input();
-  return { input, ...windowsOf(input) };
+  return { input, ...windowsOf(input, maxDelay) };
 };
 
 describe('windows in event time', () => {
@@ -42,6 +42,20 @@ describe('windows in event time', () => {
     expect(await runWith(windowed, [1, 12], options)).toEqual({ rows: ['1 from 0', '1 from 10'], late: [] });
     expect(await runWith(windowed, [], options)).toEqual({ rows: [], late: [] });
     expect(await runWith(windowed, [31], options)).toEqual({ rows: ['1 from 30'], late: [] });
+  });
+
+  test('stay closed when maxDelay is raised', async () => {
+    const stateDir = newFolder();
+    expect(await runWith(windowed, [1, 25], { stateDir })).toEqual({ rows: ['1 from 0'], late: [] });
+    const patient = (flow) => windowed(flow, 100);
+    expect(await runWith(patient, [2, 500], { stateDir })).toEqual({ rows: ['1 from 20'], late: [2] });
+  });
+
+  test('that the end of input closed get a second row, of only the records that came since', async () => {
+    const stateDir = newFolder();
+    const run = (times) => collectHere((flow) => windowsOf(flow.from(times)), { stateDir });
+    expect(await run([1, 2])).toEqual({ rows: ['2 from 0'], late: [] });
+    expect(await run([1, 2, 3])).toEqual({ rows: ['1 from 0'], late: [] });
   });
 
   test('of windows go on after an end of input, and call no row late', async () => {
