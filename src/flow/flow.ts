@@ -64,7 +64,7 @@ export class Flow {
       ? { type: 'source', definition: source[SOURCE] }
       : typeof source === 'function'
         ? { type: 'function', open: source, resume: options?.resume }
-        : { type: 'function', open: () => source, resume: 'skip' };
+        : { type: 'function', open: () => source, resume: 'skip', length: source.length };
     const defaultName = origin.type === 'source' ? origin.definition.name : undefined;
     const rules: Rules = typeof source === 'function' ? { resume: oneOf('skip', 'own') } : {};
     const layout = {

@@ -93,7 +93,11 @@ export class Stream<T, Kind extends 'input' | 'output' = 'input' | 'output'> ext
       startsFinished: count === 0,
       create: (context) => take(count, context),
     };
-    return new Stream(after(this[NODE], { kind: 'take', options, config: { count }, stages: [stage] }));
+    // What came after its last record is gone, so a larger count could not go on from there.
+    const layout = { count: String(count) };
+    return new Stream(
+      after(this[NODE], { kind: 'take', options, config: { count }, layout, stages: [stage] }),
+    );
   }
 
   /** The records of this stream and the others. Those of one partition stay in order. */

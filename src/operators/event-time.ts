@@ -37,9 +37,12 @@ export function readTimes<T>(timeOf: (record: T) => unknown): Operator<T, T> {
 
 /** A record's watermark is the largest time before it in its partition, less `maxDelayMs`. */
 export function trackWatermarks<T>(maxDelayMs: number, context: OperatorContext): Operator<T, T> {
-  // What is saved is never `Infinity`: a partition that has ended may go on in the job's next run.
+  // Watermarks are saved, not times, so that a larger `maxDelay` can't open closed windows again.
+  // They are never `Infinity`: a partition that has ended may go on in the job's next run.
   const seen = new Map(context.restored as [number, number][] | undefined);
-  const largestOf = new Map(context.partitions.map(({ number }) => [number, seen.get(number) ?? -Infinity]));
+  const largestOf = new Map(
+    context.partitions.map(({ number }) => [number, (seen.get(number) ?? -Infinity) + maxDelayMs]),
+  );
   const open = new Set(context.partitions.filter(({ ended }) => !ended).map(({ number }) => number));
   // Of the partition whose block is in hand, and the least among the others.
   const block = { largest: -Infinity, others: -Infinity };
@@ -88,6 +91,6 @@ export function trackWatermarks<T>(maxDelayMs: number, context: OperatorContext)
       if (ends === 'job') block.others = Infinity;
       announce(out);
     },
-    save: () => [...largestOf],
+    save: () => Array.from(largestOf, ([number, largest]) => [number, largest - maxDelayMs]),
   };
 }

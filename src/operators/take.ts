@@ -13,7 +13,7 @@ export function take<T>(limit: number, context: OperatorContext): Operator<T, T>
   return {
     onBlockStart: endIfDone,
     onRecord(record, out) {
-      if (taken >= limit) return;
+      if (taken === limit) return;
       taken++;
       out.emit(record);
       endIfDone(out);

@@ -19,7 +19,12 @@ export type Resume = 'skip' | 'own';
 /** Where the records of a node with no inputs come from. */
 export type Origin =
   | { readonly type: 'input'; readonly limits: Limits }
-  | { readonly type: 'function'; readonly resume: Resume | undefined; open(context: OpenContext): unknown }
+  | {
+      readonly type: 'function';
+      readonly resume: Resume | undefined /** If it stands for an array. */;
+      readonly length?: number;
+      open(context: OpenContext): unknown;
+    }
   | { readonly type: 'source'; readonly definition: SourceDefinition<unknown, unknown, unknown, unknown> };
 
 export type PortKind = 'input' | 'output' | 'live' | 'view';

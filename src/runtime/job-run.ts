@@ -69,6 +69,8 @@ export class JobRun {
   }
 
   end(outcome: Outcome): void {
+    // Even a job that has ended may be waiting for a sink, which an abort must cut short.
+    for (const { port } of this.state.ports) if (outcome.error) port.interrupt?.(outcome.error);
     if (this.state.hasEnded) return;
     this.state.hasEnded = true;
     for (const input of this.state.inputs) {
@@ -176,8 +178,10 @@ export class JobRun {
       settlesWithin(setup.machine.clock, CLOSE_TIMEOUT_MS, closing),
       state.storage.settle(),
     ]);
-    await Promise.all(state.ports.map(({ port }) => port.end(outcome)));
+    await Promise.all(state.ports.map(({ port }) => port.closeSink?.(outcome)));
+    // A reader that hears of the end may start the job again at once, so the lock goes first.
     await state.storage.close();
+    for (const { port } of state.ports) port.end?.(outcome);
 
     const isRead = state.ports.some(
       ({ port }) => port instanceof OutputPort && port.hasReader && !port.isCancelled,

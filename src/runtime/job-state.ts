@@ -110,7 +110,8 @@ export class JobState {
     );
     this.ports = topology.vertices.filter(isPort).map((vertex) => {
       const portName = (vertex.node.config.port as string | undefined) ?? vertex.node.name;
-      const portSetup = { ...shared, name: portName, job: name, releasesAtOnce, tuning, clock };
+      const recovered = (): void => setup.budget.refill();
+      const portSetup = { ...shared, recovered, name: portName, job: name, releasesAtOnce, tuning, clock };
       return { name: portName, vertex, port: createPort(vertex.node, portSetup) };
     });
   }

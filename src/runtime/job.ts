@@ -97,18 +97,15 @@ export class RunningJob<Shape extends JobShape> extends EventSource<JobEvents> {
   async stop(options: StopOptions = {}): Promise<void> {
     checkOptions('stop', options, { windows: oneOf('keep', 'emit'), timeout: aDuration });
     const run = this.#run;
-    if (run.state.hasEnded) {
-      run.isWatched = true;
-      const { error } = await run.ended;
-      if (error && error.code !== 'ABORTED') throw error;
-      return;
-    }
+    const hadEnded = run.state.hasEnded;
+    run.isWatched = true;
     run.stop(options.windows ?? (run.state.isDurable ? 'keep' : 'emit'));
     const timeoutMs = toMs(options.timeout ?? Infinity);
     const message = `job "${this.name}" did not stop within ${timeoutMs}ms, and was aborted`;
     const onTimeout = (): void => run.end({ error: new MillraceError('TIMEOUT', message) });
     const cancel = timeoutMs < Infinity ? run.setup.machine.clock.after(timeoutMs, onTimeout) : undefined;
-    await this.done.finally(cancel);
+    const { error } = await run.ended.finally(cancel);
+    if (error && !(hadEnded && error.code === 'ABORTED')) throw error;
   }
 
   /** Ends the job at once, and loses what is not committed. Resolves when its threads are gone. */

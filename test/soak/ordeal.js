@@ -72,7 +72,7 @@ class Ordeal {
       equal(ledger.violation, undefined);
       deepStrictEqual(ledger.visible, outputs[name]);
     }
-    const strays = readdirSync(stateDir).filter((name) => !/^commit$|\.log$|\.read$/.test(name));
+    const strays = readdirSync(stateDir).filter((name) => !/^commit$|\.txt$|\.log$|\.read$/.test(name));
     deepStrictEqual(strays, []);
   }
 

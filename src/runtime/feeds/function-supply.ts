@@ -11,6 +11,9 @@ import type { Supply } from './replay-feed.js';
 /** Larger blocks would be no faster, and would let the function run further ahead of a slow reader. */
 const MAX_BLOCK_RECORDS = 1024;
 
+/** Skipping what is committed gives the event loop a turn this often. */
+const SKIPS_BETWEEN_TURNS = 16_384;
+
 /** The records of an array, or of the iterable, async iterable or Node stream that a function gives. */
 export class FunctionSupply implements Supply {
   ending: Supply['ending'];
@@ -28,11 +31,12 @@ export class FunctionSupply implements Supply {
     private readonly origin: Origin & { type: 'function' },
     /** How many of its records earlier runs have committed. */
     private readonly offset: number,
-    executor: Executor,
+    private readonly executor: Executor,
     private readonly wake: () => void,
   ) {
     this.refill = new Refill(executor, wake);
     this.toSkip = origin.resume === 'own' ? 0 : offset;
+    if (origin.length !== undefined && origin.length < offset) throw this.shrank(origin.length);
   }
 
   get buffered(): number {
@@ -86,7 +90,7 @@ export class FunctionSupply implements Supply {
           if (this.ending) break;
         }
       }
-      this.ending ??= this.toSkip > 0 ? { error: this.shrank() } : 'exhausted';
+      this.ending ??= this.toSkip > 0 ? { error: this.shrank(this.offset - this.toSkip) } : 'exhausted';
     } catch (cause) {
       // Even an error of ours is wrapped: it is another job's, whose output this function reads.
       this.ending ??= { error: failedBy(this.name, cause) };
@@ -94,21 +98,22 @@ export class FunctionSupply implements Supply {
     this.wake();
   }
 
-  /** Tells whether the buffer is full now. */
+  /** Tells whether to wait for `room` now. */
   private accept(record: unknown): boolean {
     if (this.ending) return false;
     if (this.toSkip > 0) {
-      this.toSkip--;
-      return false;
+      if (--this.toSkip % SKIPS_BETWEEN_TURNS !== 0) return false;
+      this.executor.schedule(() => this.room.notify());
+      return true;
     }
     this.buffer.push(record);
     if (this.buffer.length === 1) this.wake();
     return this.buffer.length >= this.wanted;
   }
 
-  private shrank(): MillraceError {
-    const { name: operator, offset, toSkip } = this;
-    const message = `source "${operator}" ended after ${offset - toSkip} records, but ${offset} of its records are committed in the stateDir`;
+  private shrank(length: number): MillraceError {
+    const { name: operator, offset } = this;
+    const message = `source "${operator}" ended after ${length} records, but ${offset} of its records are committed in the stateDir`;
     return new MillraceError('SOURCE_CHANGED', message, { operator });
   }
 

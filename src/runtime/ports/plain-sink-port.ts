@@ -1,5 +1,5 @@
 import type { MillraceError } from '../../core/errors.js';
-import { Wakeup } from '../../core/promises.js';
+import { deferred, Wakeup } from '../../core/promises.js';
 import type { PortState } from '../../state/commits/commit.js';
 import type { Outcome, PortSetup, PortStorage } from './port.js';
 import { ResumablePort } from './resumable-port.js';
@@ -13,6 +13,7 @@ export class PlainSinkPort extends ResumablePort {
   private inHand: Spooled | undefined;
   private writtenRecords = 0;
   private isDelivering = false;
+  private readonly interruption = deferred();
   private readonly progress = new Wakeup();
 
   constructor(sink: AnySink, setup: PortSetup) {
@@ -50,17 +51,25 @@ export class PlainSinkPort extends ResumablePort {
 
   async flush(): Promise<void> {
     const target = this.writtenRecords + (this.inHand?.records.length ?? 0) + this.spool.releasedRecords;
-    while (this.writtenRecords < target && (this.inHand || this.spool.releasedRecords > 0)) {
+    while (this.writtenRecords < target) {
       if (this.outcome?.error) throw this.outcome.error;
+      if (!this.inHand && this.spool.releasedRecords === 0) return;
       await this.progress.wait();
     }
   }
 
   /** Even when the job fails, what it had committed is delivered, as it would be to an output's reader. */
-  override async end(outcome: Outcome): Promise<void> {
-    if (outcome.error?.code === 'ABORTED' || outcome.error?.code === 'TIMEOUT') this.spool.clear();
-    else await this.session.settle().catch(() => {});
-    super.end(outcome);
+  interrupt(error: MillraceError): void {
+    if (this.session.isUsable && error.code !== 'ABORTED' && error.code !== 'TIMEOUT') return;
+    this.spool.clear();
+    this.session.interrupt(error);
+    this.interruption.resolve();
+  }
+
+  async closeSink(outcome: Outcome): Promise<void> {
+    await Promise.race([this.session.settle().catch(() => {}), this.interruption.promise]);
+    this.spool.clear();
+    this.outcome = outcome;
     await this.session.end(outcome);
     this.progress.notify();
   }
@@ -72,9 +81,12 @@ export class PlainSinkPort extends ResumablePort {
   }
 
   private async deliver(): Promise<void> {
+    let isRetry = this.inHand !== undefined;
     for (let batch = this.next(); batch; batch = this.next()) {
       const { records, number } = batch;
       await this.session.call('write', (sink, context) => sink.write(records, context));
+      if (isRetry) this.setup.recovered();
+      isRetry = false;
       this.inHand = undefined;
       this.writtenRecords += records.length;
       if (number !== undefined) this.log?.finish(number);

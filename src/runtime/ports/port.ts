@@ -33,7 +33,12 @@ export interface Port {
   commit(epoch: number, isLast: boolean): Maybe<void>;
   /** Resolves when all that is committed has had its effect. */
   flush?(): Promise<void>;
-  end(outcome: Outcome): Maybe<void>;
+  /** The job has failed or was aborted. It may come again, with an abort, while `closeSink` is waiting. */
+  interrupt?(error: MillraceError): void;
+  /** The job has ended. */
+  closeSink?(outcome: Outcome): Promise<void>;
+  /** The job has let go of everything, and readers may be told. */
+  end?(outcome: Outcome): void;
   /** Closes its sink, which the next `begin` opens again as a new process would. */
   dropSink?(): Promise<void>;
   /** Its reader has left, so nothing need be made for it. */
@@ -65,5 +70,7 @@ export interface PortSetup {
   readonly executor: Executor;
   /** Tells the job that one of the port's flags has changed. */
   wake(): void;
+  /** Tells the job that its sink has got past what it last failed on. */
+  recovered(): void;
   warn(warning: MillraceError): void;
 }

@@ -76,9 +76,14 @@ export class SinkSession {
     await this.close().catch(() => {});
   }
 
+  /** Aborts the sink's signal. No step begins after this. */
+  interrupt(error: MillraceError | undefined): void {
+    this.abort.abort(error);
+  }
+
   /** `lastStep` runs if the sink is open and sound, although its signal has been aborted by then. */
   async end({ error }: Outcome, lastStep?: () => Promise<unknown>): Promise<void> {
-    this.abort.abort(error);
+    this.interrupt(error);
     const ending = this.steps
       .then(() => (this.isUsable ? lastStep?.() : undefined))
       .catch(() => {})

@@ -35,7 +35,7 @@ export abstract class SpooledPort implements Port {
     this.release();
   }
 
-  end(outcome: Outcome): void | Promise<void> {
+  end(outcome: Outcome): void {
     this.outcome = outcome;
     if (outcome.error?.code === 'ABORTED') this.spool.clear();
     else this.spool.rollBack();

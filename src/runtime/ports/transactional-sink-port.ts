@@ -90,8 +90,13 @@ export class TransactionalSinkPort implements Port {
     await session.settle(isLast ? session.queue(() => session.close()) : this.committing);
   }
 
+  interrupt(error: MillraceError): void {
+    this.giveUpEpoch();
+    this.session.interrupt(error);
+  }
+
   /** What is prepared is left alone, because a commit that failed at its very end may count after all. */
-  end(outcome: Outcome): Promise<void> {
+  closeSink(outcome: Outcome): Promise<void> {
     this.giveUpEpoch();
     return this.session.end(outcome, async () => this.hasWritten && this.abort());
   }

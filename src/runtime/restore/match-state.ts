@@ -33,11 +33,17 @@ export function matchState(
   const wasUnnamed = ({ name, isNamed }: Identity): boolean => !isNamed || !savedNames.has(name);
 
   function heirOf(old: SavedOperator, id: number): Identity | undefined {
-    if (old.isNamed) return now.find(({ name, isNamed }) => isNamed && name === old.name);
+    const namesake = now.find(({ name, isNamed }) => isNamed && name === old.name);
+    if (old.kind === 'input' && !namesake) return onlyOne((each) => each.kind === 'input');
+    if (old.isNamed) return namesake;
     if (isSamePlan) return wasUnnamed(now[id]) ? now[id] : undefined;
     const alike = (each: Identity): boolean => wasUnnamed(each) && differenceOf(old, each) === undefined;
-    const [before, after] = [saved.filter(alike), now.filter(alike)];
-    return BOOKKEEPING.includes(old.kind) && before.length === 1 && after.length === 1 ? after[0] : undefined;
+    return BOOKKEEPING.includes(old.kind) ? onlyOne(alike) : undefined;
+  }
+
+  function onlyOne(isAlike: (each: Identity) => boolean): Identity | undefined {
+    const [before, after] = [saved.filter(isAlike), now.filter(isAlike)];
+    return before.length === 1 && after.length === 1 ? after[0] : undefined;
   }
 
   const states: (OperatorState | undefined)[] = nodes.map(() => undefined);
@@ -47,7 +53,7 @@ export function matchState(
     const heir = heirOf(old, id);
     const problem = heir ? differenceOf(old, heir) : whyNoHeir(old);
     if (heir && !problem) states[now.indexOf(heir)] = old;
-    else if (holdsState(old) && !mayDrop.includes(old.name)) {
+    else if (holdsState(old, saved) && !mayDrop.includes(old.name)) {
       problems.push(`\n  "${old.name}": ${problem}`);
       orphans.push(old.name);
     }
@@ -56,7 +62,7 @@ export function matchState(
   throw new MillraceError(
     'STATE_MISMATCH',
     `the state in "${folder}" does not fit this program:${problems.join('')}\n` +
-      `  To go on without that state, start with { dropState: ${JSON.stringify(orphans)} }`,
+      `  To go on without that state, start with { dropState: ${JSON.stringify([...mayDrop, ...orphans])} }`,
     { operator: orphans[0] },
   );
 }
@@ -83,13 +89,15 @@ function whyNoHeir({ isNamed, kind }: Identity): string {
     : 'it has no name, and the plan has changed. Give it a { name } in the old program, start that once, and keep the name';
 }
 
-/** An input's offset only counts its records, so nothing is lost with it. */
-function holdsState({ stores, unkeyed, partitions = [], handle, unread, kind }: SavedOperator): boolean {
+function holdsState(old: SavedOperator, all: readonly SavedOperator[]): boolean {
+  const { stores, unkeyed, partitions = [], handle, unread, kind } = old;
+  // An input's offset only counts its records. But its partition is also what a watermark is kept under.
+  const hasPosition = kind !== 'input' || all.some((each) => each.kind === 'eventTime');
   return (
     stores !== undefined ||
     unkeyed !== undefined ||
     handle !== undefined ||
-    (kind !== 'input' && partitions.some(({ offset }) => offset > 0)) ||
+    (hasPosition && partitions.some(({ offset }) => offset > 0)) ||
     unread?.logs.some(({ end }) => end > unread.read) === true
   );
 }

@@ -25,8 +25,12 @@ export function writeCursor(folder: string, id: string, read: number): void {
   }
 }
 
+/** 0 if the file is missing or damaged. */
 export function readCursor(folder: string, id: string): number {
-  const bytes = readFileSync(join(folder, cursorName(id)));
-  const isWhole = bytes.length === 12 && bytes.readUInt32LE(8) === crc32(bytes.subarray(0, 8));
-  return isWhole ? bytes.readDoubleLE() : 0;
+  try {
+    const bytes = readFileSync(join(folder, cursorName(id)));
+    return bytes.readUInt32LE(8) === crc32(bytes.subarray(0, 8)) ? bytes.readDoubleLE() : 0;
+  } catch {
+    return 0;
+  }
 }

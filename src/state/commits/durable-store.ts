@@ -21,6 +21,9 @@ import { damaged, readLog } from './log-file.js';
 import { decodeMarker, encodeMarker, MARKER } from './marker.js';
 
 const NEXT_MARKER = `${MARKER}.next`;
+/** It is written after the first marker and never changes, so it shows that there has been one. */
+const SIGN = 'millrace-state.txt';
+const SIGN_TEXT = 'This directory holds the state of a millrace job. Its files belong together.\n';
 /** A file of the disk store has a name only for an instant, but a process can die in that instant. */
 const SCRATCH_NAME = /^scratch-[\da-f-]{36}$/;
 /** Checking a large state gives the event loop a turn after this much. */
@@ -28,11 +31,18 @@ const TURN_BYTES = 8 * 1024 * 1024;
 
 export class DurableCommitStore implements CommitStore {
   logs: DiskLogs;
-  readonly cursors: Cursors = { note: (id, read) => writeCursor(this.disk.folder, id, read) };
+  readonly cursors: Cursors = {
+    note: (id, read) => {
+      // Once the lock is gone, a later run may have read further.
+      if (!this.isClosed || readCursor(this.disk.folder, id) < read) writeCursor(this.disk.folder, id, read);
+    },
+  };
+  private isClosed = false;
   private unlock: Unlock | undefined;
   /** The commits that a restart may find. There are two if the rename, or the sync after it, has failed. */
   private possible: (Commit | undefined)[] = [];
-  private hasMarker = false;
+  /** What was in the folder at the start. */
+  private names: readonly string[] = [];
   private beginning: Promise<void> | undefined;
   /** Files that go after the first commit, unless it uses them. */
   private leftovers: string[] = [];
@@ -77,6 +87,7 @@ export class DurableCommitStore implements CommitStore {
   }
 
   async close(track: Track): Promise<void> {
+    this.isClosed = true;
     try {
       await this.logs.settle();
       if (this.possible.length === 1) await this.logs.undo(logsOf(this.possible[0]));
@@ -92,12 +103,13 @@ export class DurableCommitStore implements CommitStore {
     const found = names.filter((name) => LOG_NAME.test(name));
     this.leftovers = names.filter((name) => CURSOR_NAME.test(name) || SCRATCH_NAME.test(name));
     const hasMarker = names.includes(MARKER);
-    if (!hasMarker && found.length > 0) throw damaged(folder, `the file "${MARKER}" is missing`);
+    if (!hasMarker && (found.length > 0 || names.includes(SIGN)))
+      throw damaged(folder, `the file "${MARKER}" is missing`);
     const commit = hasMarker ? decodeMarker(await readFile(join(folder, MARKER)), folder) : undefined;
     this.logs = new DiskLogs(this.disk, found, () => this.begin());
     await this.verify(commit);
     this.possible = [commit];
-    this.hasMarker = hasMarker;
+    this.names = names;
     this.beginning = undefined;
     return commit && { ...commit, operators: commit.operators.map((each) => this.withCursor(each)) };
   }
@@ -116,7 +128,7 @@ export class DurableCommitStore implements CommitStore {
 
   private withCursor(operator: SavedOperator): SavedOperator {
     const { unread } = operator;
-    if (!unread || !this.leftovers.includes(cursorName(unread.id))) return operator;
+    if (!unread) return operator;
     const read = Math.max(unread.read, readCursor(this.disk.folder, unread.id));
     return { ...operator, unread: { ...unread, read } };
   }
@@ -126,10 +138,12 @@ export class DurableCommitStore implements CommitStore {
     const { disk } = this;
     this.beginning ??= (async () => {
       // With a marker from the first, logs without one are damage, and never a job that had only just begun.
-      if (this.hasMarker) return;
-      await disk.write(NEXT_MARKER, 0, encodeMarker(undefined));
-      await disk.rename(NEXT_MARKER, MARKER);
-      await disk.syncFolder();
+      if (!this.names.includes(MARKER)) {
+        await disk.write(NEXT_MARKER, 0, encodeMarker(undefined));
+        await disk.rename(NEXT_MARKER, MARKER);
+        await disk.syncFolder();
+      }
+      if (!this.names.includes(SIGN)) await disk.write(SIGN, 0, [Buffer.from(SIGN_TEXT)]);
     })();
     return this.beginning;
   }

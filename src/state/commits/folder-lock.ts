@@ -8,6 +8,7 @@ import { once } from 'node:events';
 import { readdir, realpath, rm, symlink } from 'node:fs/promises';
 import { connect, createServer, type Server } from 'node:net';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { nanoid } from 'nanoid/non-secure';
 import { MillraceError } from '../../core/errors.js';
 
@@ -16,6 +17,8 @@ export type Unlock = () => Promise<void>;
 const LOCK_NAME = /^lock-(\d+)-[\w-]{8}$/;
 /** macOS allows the address of a socket 103 bytes, and a lock's name takes up to 25. */
 const MAX_FOLDER_BYTES = 76;
+const TIE_TRIES = 20;
+const TIE_PAUSE_MS = 25;
 
 export async function lockFolder(folder: string): Promise<Unlock> {
   if (process.platform === 'win32') return lockWithPipe(folder);
@@ -34,12 +37,18 @@ async function lockWithSocket(folder: string, address: string): Promise<Unlock> 
     await rm(join(folder, own), { force: true });
   };
   try {
-    const others = (await readdir(folder)).filter((name) => LOCK_NAME.test(name) && name !== own);
-    for (const name of others) {
-      if (await isListening(join(address, name))) throw locked(folder, LOCK_NAME.exec(name)?.[1]);
+    for (let tries = 1; ; tries++) {
+      const others = (await readdir(folder)).filter((name) => LOCK_NAME.test(name) && name !== own).sort();
+      const alive = await Promise.all(others.map((name) => isListening(join(address, name))));
+      const rival = others[alive.indexOf(true)];
+      if (rival === undefined) {
+        for (const name of others) await rm(join(folder, name), { force: true });
+        return unlock;
+      }
+      // Of two that start together and see each other, the one whose name comes first waits for the other to leave.
+      if (rival < own || tries === TIE_TRIES) throw locked(folder, LOCK_NAME.exec(rival)?.[1]);
+      await sleep(TIE_PAUSE_MS);
     }
-    for (const name of others) await rm(join(folder, name), { force: true });
-    return unlock;
   } catch (error) {
     await unlock();
     throw error;
