@@ -8,7 +8,7 @@ import type { OpenContext, Origin, Resume } from '../plan/graph.js';
 import type { OperatorOptions } from '../plan/plan.js';
 import type { DeadLetter } from '../runtime/dataflow/mail.js';
 import type { GraphBuilder } from './graph-builder.js';
-import { type InputStream, Stream } from './streams.js';
+import { type InputStream, Stream } from './stream.js';
 
 /** The argument of `flow.input`. */
 export interface InputOptions extends OperatorOptions {

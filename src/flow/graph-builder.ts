@@ -13,6 +13,7 @@ import { limitRules } from '../mailbox/bounded-queue.js';
 import type { Stage } from '../operators/operator.js';
 import type { Graph, GraphNode, Origin, PortKind } from '../plan/graph.js';
 import type { OperatorOptions } from '../plan/plan.js';
+import { whereOf } from './nodes/options.js';
 
 export const anErrorPolicy = oneOf('restart', 'skip', 'fail');
 
@@ -59,6 +60,15 @@ export interface NodeRef {
   readonly port: PortKind | undefined;
 }
 
+/** Adds a node that reads `node`. */
+export function after(
+  node: NodeRef,
+  draft: Omit<NodeDraft, 'inputs'>,
+  port: NodeRef['port'] = 'output',
+): NodeRef {
+  return node.graph.add({ ...draft, inputs: [node.id] }, port);
+}
+
 /** Collects the nodes that one run of a builder makes. */
 export class GraphBuilder {
   private readonly drafts: NodeDraft[] = [];
@@ -71,7 +81,7 @@ export class GraphBuilder {
         `${draft.kind}: a pipeline can't be changed once its builder has returned`,
       );
     }
-    checkOptions(draft.kind, draft.options, { ...draft.rules, ...operatorRules });
+    checkOptions(whereOf(draft.kind, draft.options), draft.options, { ...draft.rules, ...operatorRules });
     return { graph: this, id: this.drafts.push(draft) - 1, port };
   }
 

@@ -17,9 +17,6 @@ export class Returnable<Kind, T, K = never> {
   }
 }
 
-/** One row for each key, kept up to date. Returned from a builder, it becomes a view. */
-export type Table<K, Row> = Returnable<'view', Row, K>;
-
 /** A stream for any number of readers. Returned from a builder, it becomes a live output. */
 export type LiveStream<T> = Returnable<'live', T>;
 

@@ -38,7 +38,7 @@ export function combine<T>(
     onRecord(record, out) {
       const { time } = out;
       const end = windows ? endOf(windows, time) : 0;
-      if (windows && isLate(end, out.watermark)) return out.countLate();
+      if (windows && isLate(end, out.watermark)) return out.countLate(out.watermark - end + 1);
       if (!sendsStates) return out.emit(aggregates.select(record));
 
       aggregates.select(record, values);

@@ -1,6 +1,6 @@
 import type { Key } from '../core/keys.js';
 import type { KeyedStore } from '../state/keyed-store.js';
-import type { OperatorContext } from './operator.js';
+import type { Operator, OperatorContext, Output } from './operator.js';
 
 interface Saved {
   readonly watermark: number;
@@ -138,5 +138,24 @@ export function expiryMethods(expiry: Expiry): {
       return [];
     },
     save: () => expiry.save(),
+  };
+}
+
+/** An operator that does nothing but `apply` each record, with a ttl. */
+export function expiring<In, Out>(
+  apply: (record: In, out: Output<Out>) => void,
+  expiry: Expiry,
+): Operator<In, Out> {
+  return {
+    ...expiryMethods(expiry),
+    onRecord(record, out) {
+      expiry.deleteIfStale(out.key, out.time);
+      apply(record, out);
+      expiry.touch(out.key, out.time);
+    },
+    onWatermark(watermark, out) {
+      expiry.advance(watermark);
+      out.advance(watermark);
+    },
   };
 }

@@ -21,7 +21,7 @@ import type { Records } from '../mailbox/records.js';
 import type { KeyedStore } from '../state/keyed-store.js';
 
 export interface Operator<In, Out> {
-  /** Emits at most one record. With neither this nor `expand`, records pass through. */
+  /** Emits at most one record, unless the stage emits `'freely'`. With neither this nor `expand`, records pass through. */
   onRecord?(record: In, out: Output<Out>): void;
   /** Gives any number of records, which are pulled as fast as they can be passed on. */
   expand?(record: In): Iterable<Out>;
@@ -32,13 +32,17 @@ export interface Operator<In, Out> {
   onWatermark?(watermark: number, out: Output<Out>): void;
   /** The watermark at which `onDue` next has something to give. */
   dueAt?(): number;
-  onDue?(watermark: number, out: Output<Out>): Iterable<Results>;
+  /** A stage that emits `'freely'` gives `undefined` after each timer, where its batch may be cut. */
+  onDue?(watermark: number, out: Output<Out>): Iterable<Results | undefined>;
+  /** The same for the clock, which is heard at the start of each block. The job wakes for it. */
+  clockDueAt?(): number;
+  onClock?(out: Output<Out>): Iterable<undefined>;
 
   /** A block is a run of records from one partition. It arrives in one or more batches. */
   onBlockStart?(out: Output<Out>): void;
   onBatchEnd?(): void;
   onBlockEnd?(out: Output<Out>): void;
-  onEpochEnd?(out: Output<Out>): Iterable<Results>;
+  onEpochEnd?(out: Output<Out>): Iterable<Results | undefined>;
   /** Fresh plain data, which comes back as `context.restored`. It must be the same on every thread. */
   save?(): unknown;
 }
@@ -69,7 +73,7 @@ export interface Output<Out> {
   readonly time: number;
   readonly watermark: number;
   readonly key: Key;
-  /** Which input the watermark in hand came from. */
+  /** Which input the record or the watermark in hand came from. */
   readonly input: number;
 
   emit(record: Out): void;
@@ -77,12 +81,19 @@ export interface Output<Out> {
   emitWithKey(record: Out, key: Key): void;
   emitWithTime(record: Out, time: number): void;
   emitWithWatermark(record: Out, watermark: number): void;
+  /** For a stage that emits `'freely'`: any number of records, for the record or the timer in hand. */
+  emitFreely(record: Out, time: number, watermark: number, key?: Key): void;
+  /** What is emitted from here on answers this timer. Timers come in order of `time`, and then of `tie`. */
+  beginTimer(time: number, tie: Key, kind: 'watermark' | 'clock'): void;
+  /** `reject` takes back what was emitted freely since this, or since the record or timer began. */
+  keepEmitted(): void;
   /** Passes on a watermark, which takes effect after the source record in hand. */
   advance(watermark: number): void;
-  countLate(): void;
+  /** `shortfallMs` is how much larger a `maxDelay` would have had to be to keep the record. */
+  countLate(shortfallMs: number): void;
   /**
    * Applies `onError` in place of the record in hand, and throws unless that skips it. With no record
-   * in hand, only a `result` that has its own place in the order can be skipped.
+   * in hand, only a timer, or a `result` that has its own place in the order, can be skipped.
    */
   reject(record: unknown, error: unknown, result?: { readonly time: number; readonly tie: Key }): void;
 }
@@ -90,6 +101,8 @@ export interface Output<Out> {
 export interface OperatorContext {
   /** For a stage that needs `'key'`. Each entry has `width` values. It is filled just before the first batch. */
   store<V>(width: number, name?: string): KeyedStore<V>;
+  /** Calls `release` on all its stores. */
+  release(this: void): void;
   readonly restored: unknown;
   /** True after a process has started, until its first commit: a table must then emit all its rows. */
   readonly viewsAreEmpty: boolean;
@@ -97,6 +110,8 @@ export interface OperatorContext {
   readonly skips: boolean;
   /** True if no `keyBy` has divided the blocks that reach this operator's first stage. */
   readonly seesWholeBlocks: boolean;
+  /** True if the clock moves its watermark, because some stream before it has no `eventTime`. */
+  readonly followsClock: boolean;
   readonly inputCount: number;
   /** The partitions that feed this operator, and whether they had ended by the commit that it starts from. */
   readonly partitions: readonly { readonly number: number; readonly ended: boolean }[];
@@ -114,11 +129,16 @@ export interface Stage {
    * - `'progress'`: any records, but the watermarks of all blocks, in order;
    * - `'block'`: the whole of each block that it sees;
    * - `'key'`: all records of its keys, in order;
-   * - `'all'`: all records, in order.
+   * - `'all'`: all records, in order, on one thread;
+   * - `'copy'`: the same on every thread.
    */
-  readonly needs: 'any' | 'progress' | 'block' | 'key' | 'all';
-  /** Through `onRecord` (the default), `expand`, or `onDue` and `onEpochEnd`. */
-  readonly emits?: 'one' | 'many' | 'results';
+  readonly needs: 'any' | 'progress' | 'block' | 'key' | 'all' | 'copy';
+  /** The input whose sources, if they are bounded, are read to their end before those of the others begin. */
+  readonly loadsFirst?: number;
+  /** Through `onRecord` (the default), `expand`, `Results`, or `emitFreely`. */
+  readonly emits?: 'one' | 'many' | 'results' | 'freely';
+  /** How far the watermark that it passes on stays behind its own. */
+  readonly holdsMs?: number | undefined;
   /** Whether its records are the ones it was given, or arrays of one length, which are sent faster. */
   readonly records?: 'same' | 'tuples';
   /** What need not be sent to it: columns beside the records, or the stream's watermarks ('marks'). */

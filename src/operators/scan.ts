@@ -1,7 +1,7 @@
 import { copyState } from '../core/copy.js';
 import type { Key } from '../core/keys.js';
 import { isPrimitive } from '../core/parcel.js';
-import { Expiry, expiryMethods } from './expiry.js';
+import { Expiry, expiring } from './expiry.js';
 import type { Operator, OperatorContext, Output } from './operator.js';
 import { synchronous } from './synchronous.js';
 
@@ -27,18 +27,5 @@ export function scan<T, State>(
     out.emit({ key, value });
   }
 
-  if (ttlMs === undefined) return { onRecord: apply };
-  const expiry = new Expiry(ttlMs, store, context);
-  return {
-    ...expiryMethods(expiry),
-    onRecord(record, out) {
-      expiry.deleteIfStale(out.key, out.time);
-      apply(record, out);
-      expiry.touch(out.key, out.time);
-    },
-    onWatermark(watermark, out) {
-      expiry.advance(watermark);
-      out.advance(watermark);
-    },
-  };
+  return ttlMs === undefined ? { onRecord: apply } : expiring(apply, new Expiry(ttlMs, store, context));
 }

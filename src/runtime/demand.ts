@@ -34,14 +34,16 @@ export class Demand {
   }
 }
 
-/** Dead letters alone keep nothing running. */
+/** Dead letters alone keep nothing running, and a broadcast is wanted only as long as something else is. */
 function verticesInDemand({ vertices }: Topology, wantsNoMore: (vertex: Vertex) => boolean): Set<Vertex> {
-  const inDemand = new Set<Vertex>();
-  for (const vertex of vertices.toReversed()) {
-    const readers = vertex.outputs.filter((edge) => edge.carries === 'records').map((edge) => edge.to);
-    if (!wantsNoMore(vertex) && (readers.length === 0 || readers.some((reader) => inDemand.has(reader)))) {
-      inDemand.add(vertex);
+  const wanted = (withBroadcasts: boolean): Set<Vertex> => {
+    const inDemand = new Set<Vertex>();
+    for (const vertex of vertices.toReversed()) {
+      if (wantsNoMore(vertex) || (vertex.route === 'broadcast' && !withBroadcasts)) continue;
+      const readers = vertex.outputs.filter((edge) => edge.carries === 'records').map((edge) => edge.to);
+      if (readers.length === 0 || readers.some((reader) => inDemand.has(reader))) inDemand.add(vertex);
     }
-  }
-  return inDemand;
+    return inDemand;
+  };
+  return wanted(wanted(false).size > 0);
 }

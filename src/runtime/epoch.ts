@@ -40,8 +40,7 @@ export class ClosingEpoch {
     const { actor, deadLetters, wakeAt } = mail;
     this.saved.set(actor, mail);
     if (deadLetters) this.letters.push(fromParcel(deadLetters));
-    // What was due by the barrier's time is waiting for a watermark, not for the clock.
-    if (wakeAt > this.setup.barrier.time) this.wakeAt = Math.min(this.wakeAt, wakeAt);
+    this.wakeAt = Math.min(this.wakeAt, wakeAt);
   }
 
   /** The first vertex that the barrier has not passed, if there is one. */

@@ -7,6 +7,7 @@ import type { Program } from './dataflow/program.js';
 import { Topology } from './dataflow/topology.js';
 import { Deployment } from './deployment.js';
 import { CLOSE_TIMEOUT_MS } from './feeds/reader-actor.js';
+import { ReplayFeed } from './feeds/replay-feed.js';
 import { JobState, type JobStateSetup } from './job-state.js';
 import { OutputPort } from './ports/output-port.js';
 import type { Outcome } from './ports/port.js';
@@ -59,7 +60,12 @@ export class JobRun {
     const { state } = this;
     if (state.stopping || state.hasEnded) return;
     state.stopping = { windows };
-    for (const source of state.sources) void source.stop();
+    // Records that were accepted must not meet a table that is only half loaded.
+    const owed = state.sources.filter(
+      ({ feed, committed }) => feed instanceof ReplayFeed && feed.accepted > committed[0].offset,
+    );
+    for (const source of state.sources)
+      if (!owed.some(({ awaited }) => awaited.includes(source))) void source.stop();
     state.onNews();
   }
 

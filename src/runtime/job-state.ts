@@ -13,6 +13,7 @@ import type { ClosingEpoch } from './epoch.js';
 import { InputFeed } from './feeds/input-feed.js';
 import { type JobProgress, JobSource } from './feeds/job-source.js';
 import { JobEmitter } from './job-events.js';
+import { loadOrder } from './load-order.js';
 import type { Tuning } from './pace.js';
 import { createPort } from './ports/create-port.js';
 import type { Port } from './ports/port.js';
@@ -108,6 +109,9 @@ export class JobState {
     this.sources = topology.sources.map(
       (vertex) => new JobSource(vertex, { ...shared, crossesThreads, isDurable: this.isDurable }),
     );
+    for (const [index, awaited] of loadOrder(topology).entries()) {
+      this.sources[index].awaited = awaited.map((other) => this.sources[other]);
+    }
     this.ports = topology.vertices.filter(isPort).map((vertex) => {
       const portName = (vertex.node.config.port as string | undefined) ?? vertex.node.name;
       const recovered = (): void => setup.budget.refill();

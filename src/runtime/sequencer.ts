@@ -135,7 +135,9 @@ class Sequencer {
       const index = this.nextSource++ % sources.length;
       idle = this.admitFrom(index, inDemand?.has(sources[index].vertex) ?? true, isPaused) ? 0 : idle + 1;
     }
-    return isPaused || !sources.some((source) => !source.hasEnded && source.feed.isFlowing);
+    return (
+      isPaused || !sources.some((source) => !source.hasEnded && source.mayBegin && source.feed.isFlowing)
+    );
   }
 
   private admitFrom(index: number, isInDemand: boolean, isPaused: boolean): boolean {
@@ -150,6 +152,7 @@ class Sequencer {
       this.blocksInEpoch++;
       return true;
     }
+    if (!source.mayBegin) return false;
     const start = { source: index, partition: 0, offset: progress[0].offset };
     if (isPaused && !(feed instanceof InputFeed && start.offset < feed.flushing)) return false;
 
@@ -193,7 +196,10 @@ class Sequencer {
     if (job.onPaused && !this.failure) {
       if (this.blocksInEpoch > 0 || job.epoch === 0) this.sendBarrier('nothing', false);
       else job.onPaused();
-    } else if (!this.failure && (hasEnded || (job.isWindingDown && isIdle))) {
+    } else if (
+      !this.failure &&
+      (hasEnded || (job.isWindingDown && isIdle && job.sources.every((source) => source.mayBegin)))
+    ) {
       this.sendBarrier(hasEnded || job.stopping?.windows === 'emit' ? 'job' : 'nothing', true);
     } else if (
       this.epochIsDue ||

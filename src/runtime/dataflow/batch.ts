@@ -10,6 +10,8 @@
  *   the n-th result of a flatMap     (index, n)
  *   a record after a merge           (index, …, input)
  *   a window's row                   (index, RESULTS + stage, time, key)
+ *   the n-th row of a timer          (index, RESULTS + stage, time, key, n)
+ *   the same of a clock timer        (-1, -1 - stage, time, key, n), before all of its block
  *
  * A window's row has the index of the record that moved the watermark past the window's end.
  */

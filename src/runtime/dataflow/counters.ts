@@ -9,6 +9,8 @@ export const Counter = {
   busyMs: 4,
   mailbox: 5,
   isRunning: 6,
+  /** The most by which `maxDelay` has fallen short for a late record. */
+  shortfallMs: 7,
 } as const;
 export const SAVED_COUNTERS = 4;
 

@@ -3,17 +3,23 @@ import type { Key } from '../../core/keys.js';
 import { Records } from '../../mailbox/records.js';
 import type { Output, Results } from '../../operators/operator.js';
 import { type Block, type Marks, NO_MARKS, NO_ROWS, RESULTS, type Rows } from './batch.js';
+import { FreeRows } from './free-rows.js';
 import { positionOf } from './positions.js';
 import type { Vertex } from './topology.js';
 
 /** The `out` of an operator. It notes which record each emitted one came from, and adds the columns later. */
 export class Emitter implements Output<unknown> {
   block!: Block;
-  input = 0;
+  /** Of the watermark in hand. */
+  markInput = 0;
+  /** The position of the timer in hand, if there is one. */
+  timer: Key[] | undefined;
   /** The row in hand, or -1 between rows, when `after` is the index of the last source record. */
   row = -1;
   after = -1;
   late = 0;
+  /** The largest that `countLate` has been given. */
+  shortfallMs = 0;
   /** Records emitted and not yet taken. */
   length = 0;
   private source: Rows = NO_ROWS;
@@ -33,12 +39,17 @@ export class Emitter implements Output<unknown> {
   private readonly results: (Results & { readonly after: number })[] = [];
   private marks: { after: number[]; values: number[] } | undefined;
   private passedMarks = NO_MARKS;
+  private readonly free: FreeRows | undefined;
+  /** The row that `free` has as its cause. */
+  private causeRow = -1;
+  private kept = 0;
 
   constructor(
     private readonly vertex: Vertex,
     readonly reject: Output<unknown>['reject'],
   ) {
     this.keepsRecords = vertex.stage.records === 'same';
+    this.free = vertex.stage.emits === 'freely' ? new FreeRows(vertex.depth) : undefined;
   }
 
   begin(block: Block, rows: Rows): void {
@@ -47,7 +58,14 @@ export class Emitter implements Output<unknown> {
     this.times = rows.times;
     this.watermarks = rows.watermarks;
     this.keys = rows.keys;
-    this.row = -1;
+    this.row = this.causeRow = -1;
+    this.timer = undefined;
+  }
+
+  get input(): number {
+    const { inputs, inputDepth } = this.vertex;
+    if (this.row < 0) return this.markInput;
+    return inputs.length > 1 ? (this.source.details[inputDepth - 2][this.row] as number) : 0;
   }
 
   get time(): number {
@@ -98,6 +116,35 @@ export class Emitter implements Output<unknown> {
     this.length += results.ties.length;
   }
 
+  emitFreely(record: unknown, time: number, watermark: number, key?: Key): void {
+    const free = this.free as FreeRows;
+    if (this.row >= 0 && this.row !== this.causeRow) {
+      this.causeRow = this.row;
+      this.kept = this.length;
+      free.setCause(this.positionInHand(this.vertex.inputDepth));
+    }
+    free.add(record, time, watermark, key);
+    this.length++;
+  }
+
+  beginTimer(time: number, tie: Key, kind: 'watermark' | 'clock'): void {
+    const { id } = this.vertex;
+    this.timer = kind === 'clock' ? [-1, -1 - id, time, tie] : [this.after, RESULTS + id, time, tie];
+    this.free?.setCause(this.timer);
+    this.kept = this.length;
+  }
+
+  keepEmitted(): void {
+    this.kept = this.length;
+  }
+
+  /** Takes back what a call that threw had emitted freely. */
+  retractUnkept(): void {
+    if (!this.free || (this.row >= 0 ? this.row !== this.causeRow : !this.timer)) return;
+    this.free.truncate(this.kept);
+    this.length = this.kept;
+  }
+
   /** Takes back the last `count` records of `emitNth`. */
   retract(count: number): void {
     this.length -= count;
@@ -114,8 +161,9 @@ export class Emitter implements Output<unknown> {
     this.passedMarks = { after, values };
   }
 
-  countLate(): void {
+  countLate(shortfallMs: number): void {
     this.late++;
+    this.shortfallMs = Math.max(this.shortfallMs, shortfallMs);
   }
 
   /** The position of the row in hand, cut or padded to `length`. */
@@ -137,8 +185,10 @@ export class Emitter implements Output<unknown> {
   takeRows(): Rows {
     const { length } = this;
     if (length === 0) return NO_ROWS;
-    const rows = this.vertex.stage.emits === 'results' ? this.resultRows(length) : this.derivedRows(length);
-    this.length = 0;
+    const rows =
+      this.free?.take() ??
+      (this.vertex.stage.emits === 'results' ? this.resultRows(length) : this.derivedRows(length));
+    this.length = this.kept = 0;
     return rows;
   }
 

@@ -112,7 +112,12 @@ export class Faults {
   }
 
   private sourcePosition(block: Block, [index, detail]: readonly Key[]): SourcePosition | undefined {
-    if (block.source === BARRIER || (typeof detail === 'number' && detail >= RESULTS)) return undefined;
+    if (
+      block.source === BARRIER ||
+      (index as number) < 0 ||
+      (typeof detail === 'number' && detail >= RESULTS)
+    )
+      return undefined;
     const source = this.topology.sources[block.source].node.name;
     const { origin, place } = block;
     if (origin) return { source, file: origin.file, line: origin.line + (index as number) };

@@ -1,9 +1,10 @@
 import type { Key } from '../../core/keys.js';
 import type { Operator, Results } from '../../operators/operator.js';
-import { BARRIER, type Batch, type Frontier, type Marks, RESULTS, type Rows } from './batch.js';
+import { BARRIER, type Batch, type Frontier, type Marks, NO_MARKS, RESULTS, type Rows } from './batch.js';
 import { Counter } from './counters.js';
 import { Emitter } from './emitter.js';
 import type { Faults } from './faults.js';
+import { positionOf } from './positions.js';
 import type { Vertex } from './topology.js';
 
 /**
@@ -31,7 +32,9 @@ export class OperatorDriver {
   ) {
     this.out = new Emitter(vertex, (record, error, result) => {
       const { out } = this;
+      out.retractUnkept();
       if (out.row >= 0) return this.reject(record, error, out.positionInHand(vertex.depth));
+      if (out.timer) return this.reject(record, error, out.timer);
       const position = [out.after, RESULTS + vertex.id, ...(result ? [result.time, result.tie] : [])];
       this.reject(record, error, position, result !== undefined);
     });
@@ -46,6 +49,9 @@ export class OperatorDriver {
     if (!this.isInBlock) {
       out.after = -1;
       operator.onBlockStart?.(out);
+      if (operator.onClock && (operator.clockDueAt?.() ?? Infinity) <= block.time) {
+        yield* this.emitResults(operator.onClock(out));
+      }
     }
     this.collecting = rows.records.length > 0 ? operator.collect?.(rows.records) : undefined;
 
@@ -54,12 +60,15 @@ export class OperatorDriver {
 
     this.row = 0;
     this.mark = 0;
-    while (!passesMarks && this.feedUntilDue(rows, marks)) {
-      yield* this.emitResults(operator.onDue?.(marks.values[this.mark], out) ?? []);
-      this.passMark(marks);
+    for (let stop = this.feedUntil(rows, passesMarks ? NO_MARKS : marks); stop; ) {
+      if (stop === 'full') yield this.cut(positionOf(rows, this.row - 1, this.vertex.inputDepth));
+      else {
+        yield* this.emitResults(operator.onDue?.(marks.values[this.mark], out) ?? []);
+        this.passMark(marks);
+      }
+      stop = this.feedUntil(rows, passesMarks ? NO_MARKS : marks);
     }
     if (operator.expand) yield* this.expand(rows);
-    else this.feed(rows, Infinity);
     operator.onBatchEnd?.();
 
     this.isInBlock = frontier.length > 0;
@@ -83,34 +92,35 @@ export class OperatorDriver {
     if (!this.faults.skip(record, error, this.out.block, position, maySkip)) throw this.faults.failure?.error;
   }
 
-  /** Gives the operator rows and watermarks in turn. True if it stopped at one that makes something due. */
-  private feedUntilDue(rows: Rows, marks: Marks): boolean {
+  /** Gives the operator rows and watermarks in turn, until one makes something due or the batch is full. */
+  private feedUntil(rows: Rows, marks: Marks): 'due' | 'full' | undefined {
     const { operator, out } = this;
     while (this.mark < marks.after.length) {
       out.after = marks.after[this.mark];
-      this.feed(rows, out.after);
-      if (operator.dueAt && operator.dueAt() <= marks.values[this.mark]) return true;
+      if (this.feed(rows, out.after)) return 'full';
+      out.markInput = marks.inputs ? marks.inputs[this.mark] : 0;
+      if (operator.dueAt && operator.dueAt() <= marks.values[this.mark]) return 'due';
       this.passMark(marks);
     }
-    return false;
+    return this.feed(rows, Infinity) ? 'full' : undefined;
   }
 
-  private passMark({ values, inputs }: Marks): void {
+  private passMark({ values }: Marks): void {
     const { operator, out } = this;
     const mark = this.mark++;
-    out.input = inputs ? inputs[mark] : 0;
     if (operator.onWatermark) operator.onWatermark(values[mark], out);
     else out.advance(values[mark]);
   }
 
-  /** Gives the operator the next rows, as long as their index is at most `lastIndex`. */
-  private feed(rows: Rows, lastIndex: number): void {
+  /** Gives the operator the next rows, as long as their index is at most `lastIndex`. True if the batch is full. */
+  private feed(rows: Rows, lastIndex: number): boolean {
     const { operator, out } = this;
-    if (!operator.onRecord) return;
+    if (!operator.onRecord) return false;
+    const limit = this.vertex.stage.emits === 'freely' ? this.batchRecords : Infinity;
     const { index } = rows;
     const records = rows.records.items;
     let { row } = this;
-    for (; row < records.length && index[row] <= lastIndex; row++) {
+    for (; row < records.length && index[row] <= lastIndex && out.length < limit; row++) {
       out.row = row;
       try {
         operator.onRecord(records[row], out);
@@ -120,6 +130,7 @@ export class OperatorDriver {
     }
     out.row = -1;
     this.row = row;
+    return row < records.length && index[row] <= lastIndex;
   }
 
   private *expand({ records: { items: records } }: Rows): Generator<Batch> {
@@ -142,18 +153,21 @@ export class OperatorDriver {
     out.row = -1;
   }
 
-  private *emitResults(pieces: Iterable<Results>): Generator<Batch> {
+  private *emitResults(pieces: Iterable<Results | undefined>): Generator<Batch> {
     const { out } = this;
     for (const results of pieces) {
-      out.emitResults(results);
-      if (out.length >= this.batchRecords) yield this.cut(out.positionOfLast(results));
+      if (results) out.emitResults(results);
+      if (out.length < this.batchRecords) continue;
+      yield this.cut(results ? out.positionOfLast(results) : (out.timer as Key[]));
     }
+    out.timer = undefined;
   }
 
   private cut(frontier: Frontier, rows: Rows = this.out.takeRows()): Batch {
     const { out, counters } = this;
     counters[Counter.recordsOut] += rows.records.length;
     counters[Counter.late] += out.late;
+    counters[Counter.shortfallMs] = out.shortfallMs;
     out.late = 0;
     return { block: out.block, rows, marks: out.takeMarks(), frontier, isHalted: false };
   }

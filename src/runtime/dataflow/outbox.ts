@@ -82,7 +82,7 @@ export class Outbox {
   }
 
   private divide(rows: Rows, lanes: readonly Lane[]): Rows[] {
-    if (lanes.length === 1) return [rows];
+    if (lanes.length === 1 || lanes[0].edge.to.route === 'broadcast') return lanes.map(() => rows);
     if (lanes[0].edge.to.route === 'keyed' && rows.keys) return divideByKey(rows, rows.keys, lanes.length);
     return lanes.map(({ to }) => (to.thread === this.thread ? rows : NO_ROWS));
   }

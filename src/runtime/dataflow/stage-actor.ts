@@ -260,8 +260,15 @@ class StageActor {
       unkeyed: operator.save?.(),
       counts: Array.from(this.counters.subarray(0, SAVED_COUNTERS)),
       deadLetters: letters.length > 0 ? toParcel(letters) : undefined,
-      wakeAt: vertex.followsClock && !this.isMute ? (operator.dueAt?.() ?? Infinity) : Infinity,
+      wakeAt: this.isMute ? Infinity : this.wakeAt(),
     });
+  }
+
+  private wakeAt(): number {
+    const { operator, vertex, block } = this;
+    const dueAt = vertex.followsClock ? (operator.dueAt?.() ?? Infinity) + vertex.clockLagMs : Infinity;
+    // What was due by the barrier's time is waiting for some other watermark, not for the clock.
+    return Math.ceil(Math.min(dueAt > block.time ? dueAt : Infinity, operator.clockDueAt?.() ?? Infinity));
   }
 
   private operatorContext(): OperatorContext {
@@ -272,7 +279,9 @@ class StageActor {
     const firstStage = this.topology.stagesOf(vertex.node)[0];
     return {
       store: (width, name = 'state') => (this.stores as ActorStores).open(width, name),
+      release: () => this.stores?.release(),
       restored: unkeyed,
+      followsClock: vertex.followsClock,
       viewsAreEmpty,
       skips: vertex.onError === 'skip',
       seesWholeBlocks: firstStage.isSpread,

@@ -10,8 +10,9 @@ import { BARRIER, type Block } from './batch.js';
  * - `'announce'`: they stay, and the other threads are told of watermarks and progress.
  * - `'keyed'`: they go to the thread that holds their key.
  * - `'gather'`: they go to the one thread that the receiver has.
+ * - `'broadcast'`: they go to every thread.
  */
-export type Route = 'local' | 'announce' | 'keyed' | 'gather';
+export type Route = 'local' | 'announce' | 'keyed' | 'gather' | 'broadcast';
 
 export interface Edge {
   readonly from: Vertex;
@@ -37,6 +38,8 @@ export interface Vertex {
   readonly isSpread: boolean;
   /** True if the clock moves some watermark that reaches it. */
   readonly followsClock: boolean;
+  /** If so, how far behind the clock its watermark may be. */
+  readonly clockLagMs: number;
   /** The length of the positions that it is given, and of those that it gives. */
   readonly inputDepth: number;
   readonly depth: number;
@@ -109,7 +112,7 @@ export class Topology {
     if (block.source === BARRIER) return vertex.threads;
     if (!vertex.sources.includes(block.source)) return [];
     if (vertex.node.origin) return [block.thread];
-    if (vertex.route === 'keyed' || vertex.route === 'gather') return vertex.threads;
+    if (vertex.route !== 'local' && vertex.route !== 'announce') return vertex.threads;
     const key = (vertex.id * this.sources.length + block.source) * (this.workers.length + 1) + block.thread;
     const holders =
       this.holderCache.get(key) ?? union(vertex.inputs.map(({ from }) => this.holders(from, block)));
@@ -121,10 +124,15 @@ export class Topology {
     const isSource = from.length === 0;
     const spread = from.every((each) => each.isSpread);
     const isSingle =
-      node.options.parallelism === 1 || stage.needs === 'all' || (stage.needs === 'block' && !spread);
+      (node.options.parallelism === 1 && stage.needs !== 'copy') ||
+      stage.needs === 'all' ||
+      (stage.needs === 'block' && !spread);
     const route = routeFor(stage, isSingle && !isSource);
 
-    let threads = isSource || route === 'keyed' ? this.workers : union(from.map((each) => each.threads));
+    let threads =
+      isSource || route === 'keyed' || route === 'broadcast'
+        ? this.workers
+        : union(from.map((each) => each.threads));
     if (isSingle) threads = stage === PORT ? [CALLING_THREAD] : [this.workers[node.id % this.workers.length]];
     const inputDepth = Math.max(1, ...from.map((each) => each.depth)) + (from.length > 1 ? 1 : 0);
     const startsTime = isSource || node.kind === 'deadLetters';
@@ -141,8 +149,12 @@ export class Topology {
       sources: isSource ? [this.sources.length] : union(from.map((each) => each.sources)),
       isSpread: spread && (route === 'local' || route === 'announce'),
       followsClock: startsTime || (node.kind !== 'eventTime' && from.some((each) => each.followsClock)),
+      clockLagMs: Math.max(
+        0,
+        ...from.map((each) => (each.followsClock ? each.clockLagMs + (each.stage.holdsMs ?? 0) : 0)),
+      ),
       inputDepth,
-      depth: stage.emits === 'results' ? 4 : inputDepth + (stage.emits === 'many' ? 1 : 0),
+      depth: depthOf(stage, inputDepth),
     };
     for (const [input, sender] of from.entries()) {
       const edge: Edge = {
@@ -162,9 +174,16 @@ export class Topology {
   }
 }
 
+/** batch.ts has the shapes of positions. */
+function depthOf({ emits }: Stage, inputDepth: number): number {
+  if (emits === 'freely') return Math.max(5, inputDepth + 1);
+  return emits === 'results' ? 4 : inputDepth + (emits === 'many' ? 1 : 0);
+}
+
 function routeFor({ needs }: Stage, gathers: boolean): Route {
   if (gathers) return 'gather';
   if (needs === 'key') return 'keyed';
+  if (needs === 'copy') return 'broadcast';
   return needs === 'progress' ? 'announce' : 'local';
 }
 

@@ -37,6 +37,8 @@ export class JobSource {
   committed: readonly Progress[] = [UNREAD];
   /** True once it is to take in nothing more in this run, although it has not ended. */
   isStopped = false;
+  /** The sources that must have ended before it begins. */
+  awaited: readonly JobSource[] = [];
   private ids: readonly string[] = [''];
   /** What an earlier run left of each partition. */
   private found: readonly (SavedPartition | undefined)[] = [];
@@ -54,6 +56,11 @@ export class JobSource {
 
   get hasEnded(): boolean {
     return this.progress.every((partition) => partition.ended);
+  }
+
+  /** A commit has carried the end of those it waits for through all operators. */
+  get mayBegin(): boolean {
+    return this.awaited.every((other) => other.isStopped || other.committed.every(({ ended }) => ended));
   }
 
   /** Lists the partitions, and finds where each goes on. One that had ended is asked again: it may have grown. */

@@ -1,0 +1,96 @@
+import type { Key } from '../core/keys.js';
+import { check, rule } from '../core/options.js';
+import type { JoinType } from '../operators/interval-join.js';
+import type { ProcessDefinition } from '../operators/process.js';
+import type { Aggregators, RowOf } from './aggregation.js';
+import type { NodeRef } from './graph-builder.js';
+import { addJoin, type JoinOptions } from './nodes/join.js';
+import { addDistinct, addProcess, addScan, type ProcessOptions } from './nodes/keyed.js';
+import type { StateOptions } from './nodes/options.js';
+import { addAggregate, addLatest, type LatestOptions } from './nodes/tables.js';
+import { Stream } from './stream.js';
+import { Table } from './table.js';
+import { type Windowed, WindowedStream, type WindowOptions, type Windows } from './windowed-stream.js';
+
+/** A side of a join is `undefined` if the other side's records are emitted without a match. */
+export type Left<Type, T> = Type extends 'right' | 'full' ? T | undefined : T;
+export type Right<Type, T> = Type extends 'left' | 'full' ? T | undefined : T;
+
+/** A stream whose records have keys. */
+export class KeyedStream<K, T> {
+  readonly #node: NodeRef;
+
+  constructor(node: NodeRef) {
+    this.#node = node;
+  }
+
+  /** Keeps a running value for each key, and emits `{ key, value }` for each record. */
+  scan<State>(
+    init: () => State,
+    step: (state: State, record: T) => State,
+    options?: StateOptions,
+  ): Stream<{ key: K; value: State }> {
+    return new Stream(addScan(this.#node, init, step, options));
+  }
+
+  /** The first record of each key, or, with `select`, of each value that it gives for that key. */
+  distinct(options?: StateOptions): Stream<T>;
+  distinct(select: (record: T) => Key, options?: StateOptions): Stream<T>;
+  distinct(first?: StateOptions | ((record: T) => Key), options?: StateOptions): Stream<T> {
+    const hasSelect = typeof first === 'function' || options !== undefined;
+    const select = hasSelect ? (first as (record: T) => Key) : undefined;
+    return new Stream(addDistinct(this.#node, select, hasSelect ? options : first));
+  }
+
+  /**
+   * Runs callbacks of your own, with a state and named timers for each key.
+   *
+   * @example
+   * keyed.process({
+   *   init: () => ({}),
+   *   onRecord: (_state, _beat, context) => context.timer('silent', context.time + 60_000),
+   *   *onTimer(_state, _name, context) { yield { silent: context.key }; },
+   * });
+   */
+  process<State, FromRecord = never, FromTimer = never>(
+    definition: ProcessDefinition<K, T, State, FromRecord, FromTimer>,
+    options?: ProcessOptions,
+  ): Stream<FromRecord | FromTimer> {
+    return new Stream(addProcess(this.#node, definition, options));
+  }
+
+  /** Pairs each record with those of `other` that have its key and are near it in time. */
+  join<U, Result, Type extends JoinType = 'inner'>(
+    other: KeyedStream<K, U>,
+    combine: (left: Left<Type, T>, right: Right<Type, U>) => Result,
+    options: JoinOptions<Type>,
+  ): Stream<Result> {
+    const aKeyedStream = rule(
+      'a keyed stream of the same pipeline, as keyBy gives',
+      (value) => value instanceof KeyedStream && value.#node.graph === this.#node.graph,
+    );
+    check('join', 'its first argument', other, aKeyedStream);
+    return new Stream(addJoin(this.#node, other.#node, combine, options));
+  }
+
+  /** A table with one row for each key, which sums up all records of that key so far. */
+  aggregate<A extends Aggregators<T>>(
+    aggregators: A,
+    options?: StateOptions,
+  ): Table<K, RowOf<{ key: K }, A>> {
+    return new Table(addAggregate(this.#node, aggregators, options));
+  }
+
+  /** A table of the newest record of each key. */
+  latest(options?: LatestOptions<T>): Table<K, { key: K; value: T }> {
+    return new Table(addLatest(this.#node, options));
+  }
+
+  /** Cuts the records of each key into windows. */
+  window<W extends Windows, const Options extends WindowOptions = Record<never, never>>(
+    windows: W,
+    options?: Options,
+  ): Windowed<{ key: K }, W, Options, T> {
+    return new WindowedStream(this.#node, windows, true, options);
+  }
+}

@@ -1,0 +1,115 @@
+import type { Key } from '../core/keys.js';
+import { SortedLists } from '../state/sorted-lists.js';
+import { justAfter, type KeyedLogic, type Scope } from './keyed.js';
+import type { OperatorContext } from './operator.js';
+import { synchronous } from './synchronous.js';
+
+export type JoinType = 'inner' | 'left' | 'right' | 'full';
+
+export interface IntervalJoinSettings {
+  /** A right record matches from `beforeMs` before a left one to `afterMs` after it. */
+  readonly beforeMs: number;
+  readonly afterMs: number;
+  readonly latenessMs: number;
+  readonly type: JoinType;
+}
+
+/** The records of one side that have the same time, in the order in which they came. */
+interface Moment {
+  readonly records: unknown[];
+  /** How many of them, from the first on, have had a match. A match is for all that are there. */
+  matched: number;
+}
+
+interface Side {
+  readonly moments: SortedLists<Moment>;
+  /** The other side's records match from `fromMs` to `toMs` after one of these. */
+  readonly fromMs: number;
+  readonly toMs: number;
+  readonly isOuter: boolean;
+}
+
+export const isOuter = (type: JoinType, input: number): boolean =>
+  type === 'full' || type === (input === 0 ? 'left' : 'right');
+
+/** How far the join's rows may lie behind the watermark: one with no match has its own record's time. */
+export function holdOf({ beforeMs, afterMs, latenessMs, type }: IntervalJoinSettings): number {
+  return latenessMs + Math.max(0, isOuter(type, 0) ? afterMs : 0, isOuter(type, 1) ? beforeMs : 0);
+}
+
+/**
+ * Pairs records of two inputs that have the same key and are near in time. A pair is emitted when its
+ * second record comes. A record is kept until the watermark shows that no more can match it.
+ */
+export function intervalJoin<Out>(
+  combine: (left: unknown, right: unknown) => Out,
+  { beforeMs, afterMs, latenessMs, type }: IntervalJoinSettings,
+  context: OperatorContext,
+): KeyedLogic<unknown, Out> {
+  const sides: readonly Side[] = [
+    {
+      moments: new SortedLists(context.store(1, 'left')),
+      fromMs: -beforeMs,
+      toMs: afterMs,
+      isOuter: isOuter(type, 0),
+    },
+    {
+      moments: new SortedLists(context.store(1, 'right')),
+      fromMs: -afterMs,
+      toMs: beforeMs,
+      isOuter: isOuter(type, 1),
+    },
+  ];
+  const pair = (input: number, own: unknown, other: unknown): Out =>
+    synchronous(input === 0 ? combine(own, other) : combine(other, own));
+
+  function expiryOf({ moments, toMs }: Side, key: Key): number {
+    const first = moments.first(key);
+    return first ? justAfter((first[0] as number) + toMs + latenessMs) : Infinity;
+  }
+
+  const setAlarm = (scope: Scope<Out>): void =>
+    scope.setAlarm(Math.min(expiryOf(sides[0], scope.key), expiryOf(sides[1], scope.key)));
+
+  return {
+    onRecord(record, scope) {
+      const { key, time, input, recordWatermark } = scope;
+      if (time + latenessMs < recordWatermark) return scope.countLate(recordWatermark - time - latenessMs);
+      const [own, other] = [sides[input], sides[1 - input]];
+      const newlyMatched: Key[] = [];
+      let hasMatch = false;
+      for (const [at, { records, matched }] of other.moments.ascending(key, time + own.fromMs)) {
+        if ((at as number) > time + own.toMs) break;
+        for (const each of records) scope.emit(pair(input, record, each), Math.max(time, at as number));
+        if (other.isOuter && matched < records.length) newlyMatched.push(at);
+        hasMatch = true;
+      }
+
+      // Nothing is changed until `combine` can no longer throw.
+      for (const at of newlyMatched) {
+        const moment = other.moments.edit(key, at) as Moment;
+        moment.matched = moment.records.length;
+      }
+      const alike = own.moments.edit(key, time);
+      if (!alike) own.moments.set(key, time, { records: [record], matched: Number(hasMatch) });
+      else if (alike.records.push(record) && hasMatch) alike.matched = alike.records.length;
+      if (!alike) setAlarm(scope);
+    },
+
+    /** Lets go of one moment, or of one record that had no match, so that what throws is skipped alone. */
+    onAlarm(scope) {
+      const { key } = scope;
+      const input = expiryOf(sides[0], key) <= expiryOf(sides[1], key) ? 0 : 1;
+      const { moments, isOuter } = sides[input];
+      const [time] = moments.first(key) as readonly [number, Moment];
+      const { records, matched } = moments.edit(key, time) as Moment;
+      const lonely = isOuter ? records.splice(matched, 1) : [];
+      if (!isOuter || records.length === matched) moments.delete(key, time);
+      setAlarm(scope);
+      for (const record of lonely) {
+        scope.blame(record);
+        scope.emit(pair(input, record, undefined), time);
+      }
+    },
+  };
+}

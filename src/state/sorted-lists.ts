@@ -1,0 +1,178 @@
+import { compareKeys, type Key } from '../core/keys.js';
+import type { KeyedStore } from './keyed-store.js';
+
+/** A node that grows beyond this is split in two. */
+const MAX_NODE_ITEMS = 32;
+const ROOT = 0;
+
+interface Node {
+  /** In an inner node, each is at or below all sub-keys under that child. The first plays no part. */
+  subs: Key[];
+  /** Values, or the numbers of children. */
+  items: unknown[];
+  isLeaf: boolean;
+  /** In a root that has been split: the numbers that are free, and last the first that was never used. */
+  spare?: number[];
+}
+
+interface Step {
+  readonly id: number;
+  readonly at: number;
+}
+
+/**
+ * For each key, values in the order of their sub-keys: a join's side by time, say. Each list is a B+
+ * tree whose nodes are entries of a store, so a commit saves only the nodes that changed, and a list
+ * may be larger than memory. A short list is one entry.
+ *
+ * A value must be changed only through `edit` or `set`, and no list while it is being read.
+ *
+ * @example
+ * const lists = new SortedLists<string>(context.store(1, 'sides'));
+ * lists.set('ada', 5, 'five');
+ * for (const [time, text] of lists.ascending('ada', 3)) console.log(time, text);
+ */
+export class SortedLists<V> {
+  constructor(private readonly store: KeyedStore<unknown>) {}
+
+  get(key: Key, sub: Key): V | undefined {
+    return this.lookUp(key, sub, 'find');
+  }
+
+  /** The same, but the value counts as changed, so it may be changed in place. */
+  edit(key: Key, sub: Key): V | undefined {
+    return this.lookUp(key, sub, 'edit');
+  }
+
+  set(key: Key, sub: Key, value: V): void {
+    if (!this.node(key, ROOT, 'find')) {
+      this.store.slot(ROOT).add(key, [{ subs: [sub], items: [value], isLeaf: true }]);
+      return;
+    }
+    const path = this.pathTo(key, sub);
+    const { id, at } = path.pop() as Step;
+    const leaf = this.node(key, id, 'edit') as Node;
+    if (at >= 0 && compareKeys(leaf.subs[at], sub) === 0) leaf.items[at] = value;
+    else this.insert(key, path, id, at + 1, sub, value);
+  }
+
+  /** Tells whether it was there. */
+  delete(key: Key, sub: Key): boolean {
+    const path = this.pathTo(key, sub);
+    const last = path.at(-1);
+    if (!last || last.at < 0 || compareKeys(this.read(key, last.id).subs[last.at], sub) !== 0) return false;
+    // Nodes are not joined when they run low, only removed when they are empty.
+    for (const { id, at } of path.reverse()) {
+      const node = this.node(key, id, 'edit') as Node;
+      node.subs.splice(at, 1);
+      node.items.splice(at, 1);
+      if (node.subs.length > 0) break;
+      this.store.slot(id).delete(key);
+      if (id !== ROOT) this.node(key, ROOT, 'edit')?.spare?.splice(-1, 0, id);
+    }
+    return true;
+  }
+
+  first(key: Key): readonly [sub: Key, value: V] | undefined {
+    let node = this.node(key, ROOT, 'find');
+    while (node && !node.isLeaf) node = this.read(key, node.items[0] as number);
+    return node && [node.subs[0], node.items[0] as V];
+  }
+
+  /** From `from` on, or from the start. */
+  ascending(key: Key, from?: Key): Generator<readonly [sub: Key, value: V]> {
+    return this.walk(key, ROOT, from, 1);
+  }
+
+  /** From `from` down, or from the end. */
+  descending(key: Key, from?: Key): Generator<readonly [sub: Key, value: V]> {
+    return this.walk(key, ROOT, from, -1);
+  }
+
+  /** Removes a key's whole list. */
+  clear(key: Key, id = ROOT): void {
+    const node = this.node(key, id, 'find');
+    if (node && !node.isLeaf) for (const child of node.items) this.clear(key, child as number);
+    this.store.slot(id).delete(key);
+  }
+
+  private *walk(key: Key, id: number, from: Key | undefined, step: 1 | -1): Generator<readonly [Key, V]> {
+    const node = this.node(key, id, 'find');
+    if (!node) return;
+    const { subs, items, isLeaf } = node;
+    let at = from === undefined ? (step > 0 ? 0 : subs.length - 1) : placeIn(node, from);
+    if (isLeaf && step > 0 && from !== undefined && (at < 0 || compareKeys(subs[at], from) < 0)) at++;
+    for (let bound = from; at >= 0 && at < subs.length; at += step, bound = undefined) {
+      if (isLeaf) yield [subs[at], items[at] as V];
+      else yield* this.walk(key, items[at] as number, bound, step);
+    }
+  }
+
+  private lookUp(key: Key, sub: Key, how: 'find' | 'edit'): V | undefined {
+    const last = this.pathTo(key, sub).at(-1);
+    if (!last || last.at < 0 || compareKeys(this.read(key, last.id).subs[last.at], sub) !== 0)
+      return undefined;
+    return this.node(key, last.id, how)?.items[last.at] as V;
+  }
+
+  /** From the root to the leaf where `sub` belongs. It is empty if the key has no list. */
+  private pathTo(key: Key, sub: Key): Step[] {
+    const path: Step[] = [];
+    let id = ROOT;
+    for (let node = this.node(key, id, 'find'); node; node = this.read(key, id)) {
+      const at = placeIn(node, sub);
+      path.push({ id, at });
+      if (node.isLeaf) break;
+      id = node.items[at] as number;
+    }
+    return path;
+  }
+
+  private insert(key: Key, parents: Step[], id: number, at: number, sub: Key, item: unknown): void {
+    const node = this.node(key, id, 'edit') as Node;
+    node.subs.splice(at, 0, sub);
+    node.items.splice(at, 0, item);
+    if (node.subs.length <= MAX_NODE_ITEMS) return;
+    // A list that grows at its end, as those in time order do, leaves full nodes behind it.
+    const cut = at === MAX_NODE_ITEMS ? at : MAX_NODE_ITEMS / 2;
+    const upper = { subs: node.subs.splice(cut), items: node.items.splice(cut), isLeaf: node.isLeaf };
+    const upperId = this.addNode(key, upper);
+    const parent = parents.pop();
+    if (parent) this.insert(key, parents, parent.id, parent.at + 1, upper.subs[0], upperId);
+    else {
+      const lowerId = this.addNode(key, { subs: node.subs, items: node.items, isLeaf: node.isLeaf });
+      Object.assign(node, { subs: [node.subs[0], upper.subs[0]], items: [lowerId, upperId], isLeaf: false });
+    }
+  }
+
+  private addNode(key: Key, node: Node): number {
+    const root = this.node(key, ROOT, 'edit') as Node;
+    root.spare ??= [ROOT + 1];
+    const id = root.spare.length > 1 ? root.spare.splice(-2, 1)[0] : root.spare[0]++;
+    const slot = this.store.slot(id);
+    slot.find(key);
+    slot.add(key, [node]);
+    return id;
+  }
+
+  private read(key: Key, id: number): Node {
+    return this.node(key, id, 'find') as Node;
+  }
+
+  private node(key: Key, id: number, how: 'find' | 'edit'): Node | undefined {
+    const slot = this.store.slot(id);
+    const entry = how === 'find' ? slot.find(key) : slot.edit(key);
+    return entry < 0 ? undefined : (slot.values[entry] as Node);
+  }
+}
+
+/** The last item that is at or below `sub`. If there is none: -1 in a leaf, and the first child in an inner node. */
+function placeIn({ subs, isLeaf }: Node, sub: Key): number {
+  let low = isLeaf ? 0 : 1;
+  for (let high = subs.length; low < high; ) {
+    const middle = (low + high) >>> 1;
+    if (compareKeys(subs[middle], sub) <= 0) low = middle + 1;
+    else high = middle;
+  }
+  return low - 1;
+}
