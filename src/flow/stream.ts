@@ -26,6 +26,7 @@ import {
 } from './nodes/async.js';
 import { addEventTime, type EventTimeOptions } from './nodes/event-time.js';
 import { addBatch, addBroadcast, addSample, type BatchOptions, type Broadcast } from './nodes/grouping.js';
+import { addIterate, type IterateOptions } from './nodes/iterate.js';
 import { addLookup, addToTable, type LookupOptions } from './nodes/tables.js';
 import { type LiveStream, Returnable } from './ports.js';
 import { Table } from './table.js';
@@ -126,6 +127,19 @@ export class Stream<T, Kind extends 'input' | 'output' = 'input' | 'output'> ext
     const options = hasOptions ? (last as OperatorOptions) : undefined;
     const stages: Stage[] = [{ needs: 'progress', records: 'same', create: merge }];
     return new Stream(graph.add({ kind: 'merge', inputs: [id, ...others], options, stages }, 'output'));
+  }
+
+  /**
+   * Feeds `again` back into the loop until nothing is left of it, and gives `done`.
+   *
+   * @example
+   * numbers.iterate((loop) => ({ again: loop.filter((n) => n > 9).map(digitSum), done: loop.filter((n) => n <= 9) }));
+   */
+  iterate<U>(
+    build: (loop: Stream<T>) => { readonly again: Stream<T>; readonly done: Stream<U> },
+    options?: IterateOptions,
+  ): Stream<U> {
+    return new Stream(addIterate(this[NODE], build, options, (loop) => new Stream<T>(loop)));
   }
 
   /** Applies a reusable piece of pipeline: `stream.through(piece)` is `piece(stream)`. */

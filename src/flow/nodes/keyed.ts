@@ -80,7 +80,7 @@ export function addProcess(node: NodeRef, definition: object, options: ProcessOp
     kind: 'process',
     options,
     rules: { ...stateRules, sorted: aBoolean, allowedLateness: aFiniteDuration },
-    config: settings,
+    config: { ...settings, hasTimers: callbacks.onTimer !== undefined },
     layout: { order: options?.sorted ? `sorted, after ${settings.latenessMs}ms` : 'as records come' },
     stages: [
       keyedStage((context) => new Process(callbacks, settings, context), { holdMs: settings.latenessMs }),
