@@ -199,7 +199,7 @@ describe('sources, sinks and outputs', () => {
     });
   });
 
-  test('an input that is renamed keeps its watermark, or is refused', async () => {
+  test('an input that is renamed is refused if it has a watermark', async () => {
     const stateDir = newFolder();
     const lateAt = (name) => (flow) => {
       const input = flow.input();
@@ -208,8 +208,8 @@ describe('sources, sinks and outputs', () => {
     const old = await started(lateAt('old'), { stateDir });
     await old.inputs.old.send(25);
     await old.stop();
-    const outcome = await runWith(lateAt('input'), [2], { stateDir }).catch(({ code }) => code);
-    expect([{ late: [2] }, 'STATE_MISMATCH']).toContainEqual(outcome);
+    const error = await refusalOf(lateAt('input'), { stateDir });
+    expect(error).toMatchObject({ code: 'STATE_MISMATCH', operator: 'old' });
   });
 
   test('a sink of another kind is refused', async () => {

@@ -95,7 +95,7 @@ test('a sound log from another stateDir is refused', async () => {
   expect(await refusalOf(counter, { stateDir })).toMatchObject({ code: 'STATE_DAMAGED' });
 });
 
-test('a missing marker is refused even when no log is left, only the place of a reader', async () => {
+test('a missing marker is refused even when no log is left', async () => {
   const stateDir = newFolder();
   const build = (flow) => ({ out: flow.from([1, 2, 3]) });
   await collectHere(build, { stateDir });
@@ -113,6 +113,17 @@ test.each([
   const stateDir = await usedStateDir();
   spoil(fileIn(stateDir, /\.read$/));
   expect(await restored(stateDir)).toEqual({ out: 'abc', keys: 'abc' });
+});
+
+test.each([
+  ['is damaged', (path) => writeFileSync(path, 'rubbish')],
+  ['is missing', (path) => rmSync(path)],
+])('if the file that says what the directory is %s, the state still restores', async (_, spoil) => {
+  const stateDir = await usedStateDir();
+  const path = join(stateDir, 'millrace-state.txt');
+  spoil(path);
+  expect(await restored(stateDir)).toEqual({ out: 'bc', keys: 'abc' });
+  expect(existsSync(path)).toBe(true);
 });
 
 describe('what no marker names is discarded:', () => {

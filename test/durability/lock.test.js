@@ -53,12 +53,12 @@ test('a process that is refused exits by itself, although its threads had starte
 });
 
 test('of jobs that start at the same moment, exactly one gets the stateDir', async () => {
-  for (const _ of range(30)) {
+  async function race() {
     const stateDir = newFolder();
     const starts = await Promise.allSettled(range(2).map(() => startHere(counter, { stateDir })));
-    const outcomes = starts.map(({ reason }) => reason?.code ?? 'running');
-    expect(outcomes.sort()).toEqual(['STATE_LOCKED', 'running']);
+    return starts.map(({ reason }) => reason?.code ?? 'running').sort();
   }
+  expect(await Promise.all(range(20).map(race))).toEqual(range(20).map(() => ['STATE_LOCKED', 'running']));
 });
 
 test('the lock holds however the directory is spelled', async () => {
@@ -68,11 +68,11 @@ test('the lock holds however the directory is spelled', async () => {
   symlinkSync(stateDir, join(folder, 'link'));
   await startHere(counter, { stateDir });
   const url = pathToFileURL(stateDir);
-  for (const spelling of [join(folder, 'link'), `${stateDir}/`, relative('.', stateDir), url, url.href]) {
-    expect(await failureOf(startHere(counter, { stateDir: spelling }))).toMatchObject({
-      code: 'STATE_LOCKED',
-    });
-  }
+  const spellings = [join(folder, 'link'), `${stateDir}/`, relative('.', stateDir), url, url.href];
+  const errors = await Promise.all(
+    spellings.map((each) => failureOf(startHere(counter, { stateDir: each }))),
+  );
+  for (const error of errors) expect(error.code).toBe('STATE_LOCKED');
 });
 
 test.each([

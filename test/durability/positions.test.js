@@ -232,14 +232,34 @@ describe('an array or a function', () => {
     });
   });
 
-  test.each([
-    ['an array', (records) => reading(records)],
-    ['a function', (records) => reading(() => records, { resume: 'skip' })],
-  ])('as %s that shrank, is refused with both counts, and nothing changes', async (_, build) => {
+  const shrank = { code: 'SOURCE_CHANGED', message: expect.stringMatching(/3 records.*5/) };
+
+  test('as an array that shrank, is refused with both counts, and nothing changes', async () => {
     const stateDir = newFolder();
-    await collectHere(build(range(5)), { stateDir });
-    const error = await refusalOf(build(range(3)), { stateDir });
-    expect(error).toMatchObject({ code: 'SOURCE_CHANGED', message: expect.stringMatching(/3 records.*5/) });
+    await readToEnd(range(5), stateDir);
+    expect(await refusalOf(reading(range(3)), { stateDir })).toMatchObject(shrank);
+  });
+
+  test('as a function that shrank, fails the job with both counts, and its position stays', async () => {
+    const stateDir = newFolder();
+    const read = (length) =>
+      collectHere(
+        reading(() => range(length), { resume: 'skip' }),
+        { stateDir },
+      );
+    await read(5);
+    expect(await failureOf(read(3))).toMatchObject(shrank);
+    expect(await read(6)).toEqual({ out: [5] });
+  });
+
+  test('can be stopped while it skips a long way, and goes on in the right place', async () => {
+    const stateDir = newFolder();
+    await readToEnd(range(50_000), stateDir);
+    const job = await startHere(reading(naturals, { resume: 'skip' }), { stateDir });
+    await job.stop();
+    const some = await readAll(job.outputs.out);
+    const rest = await readToEnd(range(50_003 + some.length), stateDir);
+    expect([...some, ...rest]).toEqual(range(3 + some.length).map((n) => 50_000 + n));
   });
 
   test('is refused if a file has taken its place', async () => {

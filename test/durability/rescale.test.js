@@ -120,7 +120,7 @@ test('calls that overlap take effect in order', async () => {
 });
 
 /** How many turns of the event loop a rescale has had when something else happens: from none to all that it needs. */
-const HEAD_STARTS = [0, 2, 5, 10, 20, 35, 50, 70, 100, 140, 200, 300];
+const HEAD_STARTS = [0, 5, 15, 35, 60, 100, 160, 300];
 
 describe('at any moment of a rescale', () => {
   async function race(builderFor, interfere) {

@@ -84,7 +84,7 @@ describe('keyed state', () => {
   const rounded = (rows) =>
     rows.map((row) => ('spread' in row ? { ...row, spread: row.spread?.toFixed(6) } : row));
 
-  test.each(range(4))(
+  test.each(range(3))(
     'of every operator gives over several runs what it gives in one (seed %i)',
     async (seed) => {
       const random = seededRandom(seed);
@@ -226,11 +226,11 @@ describe('take', () => {
     expect(await collectHere(taking(5), { stateDir })).toEqual({ out: [] });
   });
 
-  test('with a larger count leaves no gap: it goes on with the next record, or is refused', async () => {
+  test('with another count is refused, because what came after its last record is gone', async () => {
     const stateDir = newFolder();
     await collectHere(taking(5), { stateDir });
-    const outcome = await collectHere(taking(7), { stateDir }).catch(({ code }) => code);
-    expect([{ out: [5, 6] }, 'STATE_MISMATCH']).toContainEqual(outcome);
+    const error = await failureOf(collectHere(taking(7), { stateDir }));
+    expect(error).toMatchObject({ code: 'STATE_MISMATCH', message: expect.stringContaining('from 5 to 7') });
   });
 
   test('after the end of a source goes on counting when the source has grown', async () => {

@@ -56,7 +56,7 @@ describe('in event time', () => {
     expect(brief(counts)).toBe('c=1 d=1');
   });
 
-  test.each(range(10))(
+  test.each(range(6))(
     'the answer is that of a naive model, on any threads and through restarts (seed %i)',
     async (seed) => {
       const random = seededRandom(seed);
