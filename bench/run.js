@@ -14,12 +14,13 @@ const { contests, options } = await readCommandLine(USAGE, async (names, options
 }));
 
 console.log(`Node ${process.version}, ${availableParallelism()} cores, ${cpus()[0]?.model}`);
-console.log(`Medians of ${options.rounds} rounds, with --lines ${options.lines}`);
+console.log(`Medians, with --lines ${options.lines}`);
 
 for (const contest of contests) {
-  console.log(`\n${contest.id}: ${contest.title}`);
-  contest.prepare?.(options.lines);
-  const { results, problems } = await runRounds(contest, options);
+  const { rounds = contest.rounds, lines } = options;
+  console.log(`\n${contest.id}, ${rounds} ${rounds === 1 ? 'round' : 'rounds'}: ${contest.title}`);
+  contest.prepare?.(lines);
+  const { results, problems } = await runRounds(contest, { rounds, lines });
   console.log(report(contest, results));
   for (const problem of problems) console.error(`  ${problem}`);
   if (problems.length > 0) process.exitCode = 1;

@@ -9,13 +9,13 @@ export async function readCommandLine(usage, interpret) {
     const { positionals, values } = parseArgs({
       allowPositionals: true,
       options: {
-        rounds: { type: 'string', default: '5' },
+        rounds: { type: 'string' },
         lines: { type: 'string', default: '2000000' },
         only: { type: 'string' },
       },
     });
     return await interpret(positionals, {
-      rounds: positiveInteger('rounds', values.rounds),
+      rounds: values.rounds === undefined ? undefined : positiveInteger('rounds', values.rounds),
       lines: positiveInteger('lines', values.lines),
       only: values.only?.split(','),
     });

@@ -5,15 +5,18 @@
 //   prepare      optional `(lines) => void`: writes input files before anything is timed
 //   contestants  by name, `async (lines) => ({ figures, answer })`, called once in a fresh process
 //   baseline     optional: the contestant that the table's ratios are to
+//   rounds       optional: how many, unless `--rounds` says. The default is 5.
+//   nodeFlags    optional: by contestant's name, the flags that its process is started with
 //   targets      see targets.js
 //
 // `lines` is the size of the main job, and other suites scale their work by it. `figures` are numbers
 // by unit, of which the first is the one compared. All `answer`s of a contest must be equal; a
 // contestant with nobody to agree with gives none, and checks itself. A contestant imports its library
-// when it is called, so that no process loads a rival's code.
+// when it is called, so that no process loads a rival's code. It writes only in `scratchFolder()`.
 import { readdirSync } from 'node:fs';
 
 const SUITES = new URL('../suites/', import.meta.url);
+const DEFAULT_ROUNDS = 5;
 
 /**
  * Gives the contests that `names` select, as `suite` or `suite/contest`, or all if there are no names.
@@ -32,7 +35,12 @@ async function loadContests() {
     const suite = folder.name;
     const { contests } = await import(new URL(`${suite}/suite.js`, SUITES));
     for (const contest of contests) {
-      all.push({ ...contest, suite, id: contest.name ? `${suite}/${contest.name}` : suite });
+      all.push({
+        rounds: DEFAULT_ROUNDS,
+        ...contest,
+        suite,
+        id: contest.name ? `${suite}/${contest.name}` : suite,
+      });
     }
   }
   return all;

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
+import { removeScratchFolder } from './scratch-folder.js';
 
 const ALONE = fileURLToPath(new URL('../alone.js', import.meta.url));
 const TIMEOUT_MS = 300_000;
@@ -16,7 +17,7 @@ export async function runRounds(contest, { rounds, lines }) {
   for (let round = 0; round < rounds; round++) {
     for (const name of rotated([...results.keys()], round)) {
       try {
-        results.get(name).push(await runInFreshProcess(contest.id, name, lines));
+        results.get(name).push(await runInFreshProcess(contest, name, lines));
       } catch (error) {
         results.delete(name);
         problems.push(`FAILED: ${name}: ${error.message}`);
@@ -31,12 +32,15 @@ function rotated(names, steps) {
   return names.map((_, index) => names[(index + steps) % names.length]);
 }
 
-async function runInFreshProcess(contestId, name, lines) {
-  const child = spawn(process.execPath, [ALONE, contestId, '--only', name, '--lines', String(lines)], {
+async function runInFreshProcess({ id, nodeFlags }, name, lines) {
+  const flags = nodeFlags?.[name] ?? [];
+  const child = spawn(process.execPath, [...flags, ALONE, id, '--only', name, '--lines', String(lines)], {
     stdio: ['ignore', 'pipe', 'inherit'],
     timeout: TIMEOUT_MS,
   });
   const [output, [code, signal]] = await Promise.all([text(child.stdout), once(child, 'close')]);
+  // One that ran out of memory or time could not tidy up.
+  removeScratchFolder(child.pid);
   if (child.killed) throw new Error(`still running after ${TIMEOUT_MS / 1000} s`);
   if (code !== 0) throw new Error(`its process ended with ${signal ?? `code ${code}`}`);
   return JSON.parse(output.trimEnd().split('\n').at(-1));

@@ -16,6 +16,13 @@ export const difference = (name, peer) => ({
   from: (scores) => scores[name] - scores[peer],
 });
 
+/** A ratio, once the score of `floor` has been taken from both sides. */
+export const netRatio = (name, peer, floor) => ({
+  label: `(${name} - ${floor}) / (${peer} - ${floor})`,
+  // A peer that noise has put below the floor must not give a negative ratio, which passes any `atMost`.
+  from: (scores) => (scores[name] - scores[floor]) / Math.max(0, scores[peer] - scores[floor]),
+});
+
 const bound = (words, holds) => (limit, quantity) => ({
   quantity,
   wanted: `${words} ${limit}`,
@@ -30,3 +37,6 @@ export const above = bound('above', (value, limit) => value > limit);
 
 /** Met if the quantity is the limit or less. */
 export const atMost = bound('at most', (value, limit) => value <= limit);
+
+/** Met if the contestant has any score: what is `wanted` is that it runs and passes its own checks. */
+export const finishes = (name, wanted) => ({ quantity: score(name), wanted, isMetBy: () => true });
