@@ -3,18 +3,19 @@ import { count, pipeline, sum, tumbling } from 'millrace';
 import { jsonl } from 'millrace/files';
 import { isKept, MAX_DELAY_MS, WINDOW_MS } from './rules.js';
 
-const mainJob = pipeline(import.meta.url, (flow, { path }) => ({
-  totals: flow
+export const totalsOf = (flow, path) =>
+  flow
     .from(jsonl(path))
     .eventTime((event) => event.time, { maxDelay: MAX_DELAY_MS })
     .filter(isKept)
     .keyBy((event) => event.key)
     .window(tumbling(WINDOW_MS))
-    .aggregate({ n: count(), total: sum((event) => event.amount) }),
-}));
+    .aggregate({ n: count(), total: sum((event) => event.amount) });
 
-export async function run(path, consume, threads) {
-  const job = await mainJob.start({ path }, { threads });
+const mainJob = pipeline(import.meta.url, (flow, { path }) => ({ totals: totalsOf(flow, path) }));
+
+export async function run(path, consume, threads, stateDir) {
+  const job = await mainJob.start({ path }, { threads, stateDir });
   for await (const rows of job.outputs.totals.batches()) consume(rows);
   await job.done;
 }
