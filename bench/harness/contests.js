@@ -6,6 +6,7 @@
 //   contestants  by name, `async (lines) => ({ figures, answer })`, called once in a fresh process
 //   baseline     optional: the contestant that the table's ratios are to
 //   rounds       optional: how many, unless `--rounds` says. The default is 5.
+//   timeoutMs    optional: how long a contestant may run. The default is five minutes.
 //   nodeFlags    optional: by contestant's name, the flags that its process is started with
 //   targets      see targets.js
 //
@@ -16,7 +17,7 @@
 import { readdirSync } from 'node:fs';
 
 const SUITES = new URL('../suites/', import.meta.url);
-const DEFAULT_ROUNDS = 5;
+const DEFAULTS = { rounds: 5, timeoutMs: 300_000 };
 
 /**
  * Gives the contests that `names` select, as `suite` or `suite/contest`, or all if there are no names.
@@ -35,12 +36,7 @@ async function loadContests() {
     const suite = folder.name;
     const { contests } = await import(new URL(`${suite}/suite.js`, SUITES));
     for (const contest of contests) {
-      all.push({
-        rounds: DEFAULT_ROUNDS,
-        ...contest,
-        suite,
-        id: contest.name ? `${suite}/${contest.name}` : suite,
-      });
+      all.push({ ...DEFAULTS, ...contest, suite, id: contest.name ? `${suite}/${contest.name}` : suite });
     }
   }
   return all;

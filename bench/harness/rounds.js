@@ -5,7 +5,6 @@ import { fileURLToPath } from 'node:url';
 import { removeScratchFolder } from './scratch-folder.js';
 
 const ALONE = fileURLToPath(new URL('../alone.js', import.meta.url));
-const TIMEOUT_MS = 300_000;
 
 /**
  * Runs each contestant once a round, one at a time, so that a machine whose speed drifts treats all
@@ -32,16 +31,18 @@ function rotated(names, steps) {
   return names.map((_, index) => names[(index + steps) % names.length]);
 }
 
-async function runInFreshProcess({ id, nodeFlags }, name, lines) {
+async function runInFreshProcess({ id, nodeFlags, timeoutMs }, name, lines) {
   const flags = nodeFlags?.[name] ?? [];
   const child = spawn(process.execPath, [...flags, ALONE, id, '--only', name, '--lines', String(lines)], {
     stdio: ['ignore', 'pipe', 'inherit'],
-    timeout: TIMEOUT_MS,
+    timeout: timeoutMs,
+    // A process that is stuck would never get to its handler of SIGTERM.
+    killSignal: 'SIGKILL',
   });
   const [output, [code, signal]] = await Promise.all([text(child.stdout), once(child, 'close')]);
   // One that ran out of memory or time could not tidy up.
   removeScratchFolder(child.pid);
-  if (child.killed) throw new Error(`still running after ${TIMEOUT_MS / 1000} s`);
+  if (child.killed) throw new Error(`still running after ${timeoutMs / 1000} s`);
   if (code !== 0) throw new Error(`its process ended with ${signal ?? `code ${code}`}`);
   return JSON.parse(output.trimEnd().split('\n').at(-1));
 }

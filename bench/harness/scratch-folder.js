@@ -12,7 +12,9 @@ export function scratchFolder() {
   removeScratchFolder(process.pid);
   mkdirSync(folderOf(process.pid), { recursive: true });
   process.once('exit', () => removeScratchFolder(process.pid));
-  process.once('SIGINT', () => process.exit(128 + constants.signals.SIGINT));
+  for (const signal of ['SIGINT', 'SIGTERM']) {
+    process.once(signal, () => process.exit(128 + constants.signals[signal]));
+  }
   return folderOf(process.pid);
 }
 
