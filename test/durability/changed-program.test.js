@@ -199,7 +199,7 @@ describe('sources, sinks and outputs', () => {
     });
   });
 
-  test('an input that is renamed is refused if it has a watermark', async () => {
+  test('an input that is renamed keeps its watermark', async () => {
     const stateDir = newFolder();
     const lateAt = (name) => (flow) => {
       const input = flow.input();
@@ -208,8 +208,7 @@ describe('sources, sinks and outputs', () => {
     const old = await started(lateAt('old'), { stateDir });
     await old.inputs.old.send(25);
     await old.stop();
-    const error = await refusalOf(lateAt('input'), { stateDir });
-    expect(error).toMatchObject({ code: 'STATE_MISMATCH', operator: 'old' });
+    expect(await runWith(lateAt('input'), [2], { stateDir })).toEqual({ late: [2] });
   });
 
   test('a sink of another kind is refused', async () => {

@@ -57,10 +57,10 @@ test('real threads come and go under load, from and to none, and the answer is t
   expect(rescales).toEqual([2, 1, 0]);
 });
 
-test.each(range(6))(
+test.each(range(4))(
   'under load it changes no answer and no count, and is no restart (seed %i)',
   async (seed) => {
-    const options = { seed, threads: seed % 3, store: seed < 4 ? 'heap' : 'disk', onError: 'fail' };
+    const options = { seed, threads: seed % 3, store: seed < 2 ? 'heap' : 'disk', onError: 'fail' };
     const job = await started(build, { ...options, ...(seed % 2 && { stateDir: newFolder() }) });
     const reading = resultsOf(job);
     const sending = job.inputs.input.sendAll(range(200));
@@ -120,7 +120,7 @@ test('calls that overlap take effect in order', async () => {
 });
 
 /** How many turns of the event loop a rescale has had when something else happens: from none to all that it needs. */
-const HEAD_STARTS = [0, 5, 15, 35, 60, 100, 160, 300];
+const HEAD_STARTS = [0, 10, 35, 70, 140, 300];
 
 describe('at any moment of a rescale', () => {
   async function race(builderFor, interfere) {

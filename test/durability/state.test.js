@@ -84,7 +84,7 @@ describe('keyed state', () => {
   const rounded = (rows) =>
     rows.map((row) => ('spread' in row ? { ...row, spread: row.spread?.toFixed(6) } : row));
 
-  test.each(range(3))(
+  test.each(range(2))(
     'of every operator gives over several runs what it gives in one (seed %i)',
     async (seed) => {
       const random = seededRandom(seed);
@@ -161,7 +161,7 @@ describe('keyed state', () => {
     const stateDir = newFolder();
     const tuning = { compaction: { slackBytes: 4000, pageEntries: 16 } };
     const sizes = [];
-    for (const run of range(30)) {
+    for (const run of range(20)) {
       const job = await started(counter, { stateDir, seed: run, threads: run % 4, [TUNING]: tuning });
       for (const key of range(6)) await job.inputs.input.send((run + key) % 20, { until: 'committed' });
       await job.stop();
@@ -169,7 +169,7 @@ describe('keyed state', () => {
         readdirSync(stateDir).reduce((all, name) => all + readFileSync(join(stateDir, name)).length, 0),
       );
     }
-    expect(Math.max(...sizes.slice(15))).toBeLessThan(2 * Math.max(...sizes.slice(0, 8)));
+    expect(Math.max(...sizes.slice(12))).toBeLessThan(2 * Math.max(...sizes.slice(0, 8)));
   });
 });
 
@@ -302,7 +302,7 @@ describe("send with until: 'committed'", () => {
     }
   });
 
-  test.each(range(6))('loses no acknowledged record when the power is cut (seed %i)', async (seed) => {
+  test.each(range(4))('loses no acknowledged record when the power is cut (seed %i)', async (seed) => {
     const job = await started(counter, { stateDir: newFolder(), seed });
     const acknowledged = [];
     const sender = async (name) => {

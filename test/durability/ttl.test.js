@@ -125,7 +125,7 @@ describe('in event time', () => {
       return logs.reduce((total, name) => total + statSync(join(stateDir, name)).size, 0);
     };
     await sizeAfter(0, 500);
-    expect(await sizeAfter(500, 3000)).toBeLessThan(60_000);
+    expect(await sizeAfter(500, 2000)).toBeLessThan(40_000);
   });
 });
 

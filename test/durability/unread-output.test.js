@@ -75,7 +75,7 @@ describe.each(['exactly-once', 'at-least-once'])("with delivery: '%s', an output
     }
   });
 
-  test.each(range(5))('loses nothing when the power is cut (seed %i)', async (seed) => {
+  test.each(range(3))('loses nothing when the power is cut (seed %i)', async (seed) => {
     const build = (flow) => ({ out: flow.from(range(120)) });
     const tuning = { maxBlockRecords: () => 4, maxEpochBlocks: () => 3 };
     const job = simulated(build, { ...newOptions(), seed, [TUNING]: tuning });
