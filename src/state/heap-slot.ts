@@ -3,6 +3,11 @@ import type { Key } from '../core/keys.js';
 import { KeyIndex } from './key-index.js';
 import type { Page, Slot } from './keyed-store.js';
 
+const SAVED = 0;
+const EDITED = 1;
+/** It has filled a hole in this epoch, so no commit needs to hear of its deletion. */
+const ADDED = 2;
+
 /** The entries of one slot in memory, and which of them have changed. An entry keeps its number for life. */
 export class HeapSlot<V> implements Slot<V> {
   /** By entry. A deleted entry leaves a hole, which a later one fills. */
@@ -15,7 +20,8 @@ export class HeapSlot<V> implements Slot<V> {
   /** Entries from this number on are new, and so count as changed without being listed. */
   private firstNew = 0;
   private edited: number[] = [];
-  private readonly isEdited: boolean[] = emptyArray();
+  /** For each entry below `firstNew`. */
+  private readonly status: number[] = [];
 
   /** It enters itself in `changedSlots` when it changes. */
   constructor(
@@ -45,15 +51,18 @@ export class HeapSlot<V> implements Slot<V> {
   add(key: Key, values: readonly V[]): void {
     const { width } = this;
     const entry = this.index.add(key);
-    if (entry < this.firstNew) this.noteEdit(entry);
-    else if (entry === this.firstNew) this.changedSlots.add(this);
+    if (entry < this.firstNew) {
+      this.noteEdit(entry);
+      this.status[entry] = ADDED;
+    } else if (entry === this.firstNew) this.changedSlots.add(this);
     for (let i = 0; i < width; i++) this.values[entry * width + i] = values[i];
   }
 
   delete(key: Key): void {
     const entry = this.index.find(key);
     if (entry < 0) return;
-    if (entry < this.firstNew && this.deleted.push(this.keys[entry]) === 1) this.changedSlots.add(this);
+    const wasSaved = entry < this.firstNew && this.status[entry] !== ADDED;
+    if (wasSaved && this.deleted.push(this.keys[entry]) === 1) this.changedSlots.add(this);
     this.index.delete(entry);
     this.values.fill(null as V, entry * this.width, (entry + 1) * this.width);
   }
@@ -76,20 +85,20 @@ export class HeapSlot<V> implements Slot<V> {
   /** Those from `start` up to `end` that are as they were when last saved. */
   unchanged(start: number, end: number): Int32Array {
     const saved = range(start, Math.max(start, Math.min(end, this.firstNew)));
-    return this.withoutHoles(saved.filter((entry) => !this.isEdited[entry]));
+    return this.withoutHoles(saved.filter((entry) => this.status[entry] === SAVED));
   }
 
   markSaved(): void {
-    for (const entry of this.edited) this.isEdited[entry] = false;
+    for (const entry of this.edited) this.status[entry] = SAVED;
     this.edited = [];
     this.deleted = [];
     this.savedSize = this.size;
-    for (; this.firstNew < this.keys.length; this.firstNew++) this.isEdited.push(false);
+    for (; this.firstNew < this.keys.length; this.firstNew++) this.status.push(SAVED);
   }
 
   private noteEdit(entry: number): void {
-    if (this.isEdited[entry]) return;
-    this.isEdited[entry] = true;
+    if (this.status[entry] !== SAVED) return;
+    this.status[entry] = EDITED;
     if (this.edited.push(entry) === 1) this.changedSlots.add(this);
   }
 

@@ -199,3 +199,15 @@ test('the logs shrink at once when a large slot is dropped', () => {
   threads.commit();
   expect(threads.logBytes).toBeLessThan(before / 100);
 });
+
+test('keys that come and go within an epoch are not written', () => {
+  const threads = new Threads(1, USUAL);
+  threads.put(0, 'old', 0);
+  threads.commit();
+  threads.slotOf(0, 'old').delete('old');
+  for (let key = 0; key < 10_000; key++) {
+    threads.put(0, key, key);
+    threads.slotOf(0, key).delete(key);
+  }
+  expect(threads.commit()).toBeLessThan(1000);
+});
