@@ -55,6 +55,7 @@ export interface FindContext<Partition, Position> {
   readonly positions: readonly Position[];
   /** True if the partition had been read to its end. */
   readonly ended: boolean;
+  warn(this: void, warning: MillraceError): void;
 }
 
 /** What `source()` takes. */

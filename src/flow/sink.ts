@@ -4,7 +4,7 @@ import { SINK, type Sink, type SinkDefinition } from '../core/sink.js';
 import { checkCallback } from './graph-builder.js';
 
 /**
- * Defines where records go. With `prepare` and `commit`, each arrives exactly once.
+ * Defines where records go. With `prepare`, `commit` and `abort`, each arrives exactly once.
  *
  * @example
  * const printer = sink({
@@ -33,10 +33,11 @@ export function sink(definition: SinkDefinition<unknown, unknown, unknown, unkno
   });
   check('sink', 'write', definition.write, aFunction);
   if (definition.encode) checkCallback('sink', 'encode', definition.encode);
-  if (!definition.prepare !== !definition.commit || (definition.abort && !definition.prepare)) {
+  const { prepare, commit, abort } = definition;
+  if ((prepare || commit || abort) && !(prepare && commit && abort)) {
     throw new MillraceError(
       'INVALID_OPTION',
-      'sink: a transactional sink needs both prepare and commit, and only such a sink can abort',
+      'sink: a transactional sink needs all of prepare, commit and abort, which discards what a restart will write again',
     );
   }
   return { [SINK]: definition };

@@ -21,7 +21,8 @@ export type Origin =
   | { readonly type: 'input'; readonly limits: Limits }
   | {
       readonly type: 'function';
-      readonly resume: Resume | undefined /** If it stands for an array. */;
+      readonly resume: Resume | undefined;
+      /** If it stands for an array. */
       readonly length?: number;
       open(context: OpenContext): unknown;
     }

@@ -1,3 +1,4 @@
+import { MillraceError } from '../core/errors.js';
 import type { Post } from './dataflow/mail.js';
 import { actorId, type Topology, type Vertex } from './dataflow/topology.js';
 import type { JobState } from './job-state.js';
@@ -22,7 +23,9 @@ export class Demand {
     // With a `stateDir`, an output that was left is wanted again in the next run, so its sources only stop.
     const inDemand = job.isDurable ? verticesInDemand(job.topology, ({ id }) => finished.has(id)) : forNow;
     for (const source of job.sources) {
-      if (inDemand.has(source.vertex) && !forNow.has(source.vertex) && !source.isStopped) void source.stop();
+      if (!inDemand.has(source.vertex) || forNow.has(source.vertex) || source.isStopped) continue;
+      const message = `the input "${source.vertex.node.name}" has stopped, because the readers of all that it feeds have left`;
+      void source.stop(new MillraceError('INPUT_CLOSED', message));
     }
     for (const vertex of job.topology.vertices) {
       if (inDemand.has(vertex) || this.muted.has(vertex)) continue;

@@ -156,12 +156,16 @@ export class JobState {
     if (this.isDurable) for (const view of this.views) view.awaitRows();
     const commit = await this.storage.load();
     if (this.hasEnded) return;
-    const saved = commit ? matchState(commit.operators, this.nodes, dropState, stateDir) : [];
+    const saved = commit
+      ? matchState(commit.operators, this.nodes, dropState, stateDir, (warning) => this.events.warn(warning))
+      : [];
     const partitions = commit?.operators.flatMap((operator) => operator.partitions ?? []) ?? [];
     let numbers = partitions.reduce((next, { number }) => Math.max(next, number + 1), 0);
     for (const source of this.sources) {
       await source.open(saved[source.vertex.node.id]?.partitions ?? [], () => numbers++);
     }
+    for (const source of commit ? this.sources : [])
+      for (const other of this.sources) await source.refuseToRepeat(other);
     for (const { port, vertex } of this.ports) {
       await port.restore?.(saved[vertex.node.id] ?? {}, this.storage);
     }

@@ -53,7 +53,7 @@ export class Journal<V> {
   /** All that a restore of this store would read, and so all that this store keeps from being deleted. */
   private logBytes = 0;
   /** What an entry takes in a log, on average. */
-  private entryBytes = 0;
+  private bytesPerEntry = 0;
   private savedSize = 0;
   private chunkEntries = FIRST_CHUNK_ENTRIES;
   private sweep: Sweep<V> | undefined;
@@ -127,13 +127,13 @@ export class Journal<V> {
     if (!sweep.isOver) return false;
     this.sweep = undefined;
     this.logBytes = sweep.bytes;
-    if (sweep.entries > 0) this.entryBytes = sweep.entryBytes / sweep.entries;
+    if (sweep.entries > 0) this.bytesPerEntry = sweep.entryBytes / sweep.entries;
     return true;
   }
 
   private *sweptPages(sweep: Sweep<V>): Generator<Page<V>> {
     // Entries may have grown since they were added, and what this sweep has met is the better guess.
-    const bytesEach = Math.max(this.entryBytes, sweep.entryBytes / (sweep.entries || 1));
+    const bytesEach = Math.max(this.bytesPerEntry, sweep.entryBytes / (sweep.entries || 1));
     for (let left = sweep.creditBytes; left > 0; ) {
       const { done, value } = sweep.pages.next();
       sweep.isOver = done === true;
@@ -144,14 +144,14 @@ export class Journal<V> {
   }
 
   private exceeds(ratio: number): boolean {
-    return this.logBytes > ratio * this.store.size * this.entryBytes + this.compaction.slackBytes;
+    return this.logBytes > ratio * this.store.size * this.bytesPerEntry + this.compaction.slackBytes;
   }
 
   /** New entries are taken to be as large as those that were written with them. */
   private noteGrowth({ entries, entryBytes }: Written): void {
     const { size } = this.store;
     if (size > this.savedSize && entries > 0) {
-      this.entryBytes += (entryBytes / entries - this.entryBytes) * (1 - this.savedSize / size);
+      this.bytesPerEntry += (entryBytes / entries - this.bytesPerEntry) * (1 - this.savedSize / size);
     }
     this.savedSize = size;
   }

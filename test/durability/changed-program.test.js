@@ -121,7 +121,7 @@ describe('state with no name', () => {
     await expectMismatch(
       (input) => ({ out: totals(input.map(same)) }),
       { stateDir },
-      /"scan".*Give it a \{ name \}/,
+      /"scan".*\{ name: 'scan' \}/,
     );
     const name = 'totals';
     await runWith(

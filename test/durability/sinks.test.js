@@ -444,14 +444,14 @@ describe('a handle', () => {
         committed.push(handle && { ...handle });
         if (handle) handle.id = 2n;
       };
-      const build = feeding({ sink: sink({ write() {}, prepare: make, commit }) });
+      const build = feeding({ sink: sink({ write() {}, prepare: make, commit, abort() {} }) });
       for (const _ of range(2)) await runWith(build, [], { stateDir });
       expect(committed).toEqual([make(), make()]);
     }
   });
 
   test("that can't be saved fails the job, with the sink named", async () => {
-    const odd = sink({ name: 'odd', write() {}, prepare: () => ({ done() {} }), commit() {} });
+    const odd = sink({ name: 'odd', write() {}, prepare: () => ({ done() {} }), commit() {}, abort() {} });
     const error = await failureOf(simulated(copying({ sink: odd }, [1])).done);
     expect(error).toMatchObject({ code: 'NOT_CLONEABLE', message: expect.stringContaining('"odd"') });
   });

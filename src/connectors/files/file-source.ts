@@ -72,6 +72,7 @@ export function fileSource<T, Header>(
       const pool = new BlockPool();
       const start = context.position && (await (await resuming()).findStart(files, context.position, mode));
       if (start?.warning) context.warn(start.warning);
+      if (files[0].leftOut && !context.position) context.warn(notRead(files[0].leftOut));
       for (let index = start?.index ?? 0; index < files.length; index++) {
         const here = index === start?.index ? start : undefined;
         const file = here?.file ?? files[index];
@@ -93,4 +94,12 @@ export function fileSource<T, Header>(
       return parsing ? parsing.then(() => giveBack(data)) : giveBack(data);
     },
   });
+}
+
+function notRead(name: string): MillraceError {
+  const cure = 'To read old logs too, give them to another source, without follow';
+  return new MillraceError(
+    'SOURCE_CHANGED',
+    `follow begins at the live file, so rotated ones such as "${name}" are not read. ${cure}`,
+  );
 }

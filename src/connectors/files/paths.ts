@@ -15,6 +15,8 @@ export interface FoundFile {
   /** The absolute path, which a later change of directory can't affect. */
   readonly path: string;
   readonly sizeBytes: number;
+  /** On the first file of a source: a rotated file that its paths match, and that is not read. */
+  readonly leftOut?: string;
   /** True if its reader waits for more at its end. */
   readonly isFollowed?: boolean;
   /** How a followed file began, by which it is found if it is rotated before it has a position. */

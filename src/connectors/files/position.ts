@@ -39,7 +39,8 @@ export function isReplacement(file: FoundFile, position: FilePosition): boolean 
 }
 
 /** What is left to do when the data can't be put right. */
-export const START_OVER = 'start with an empty stateDir to read everything again';
+export const START_OVER =
+  'give the source another name and list its old one in dropState, which reads all its files from the start';
 
 /**
  * The error for a file that can't be read on from `position`.

@@ -4,7 +4,7 @@ import type { Executor } from '../../core/platform.js';
 import type { SourceDefinition } from '../../core/source.js';
 import type { Progress, SavedPartition } from '../../state/commits/commit.js';
 import type { Vertex } from '../dataflow/topology.js';
-import { findPartitions, partitionIds } from '../restore/find-partitions.js';
+import { PartitionFinder, partitionIds } from '../restore/find-partitions.js';
 import { type Feed, sourceFailure } from './feed.js';
 import { FunctionSupply } from './function-supply.js';
 import { InputFeed } from './input-feed.js';
@@ -40,6 +40,9 @@ export class JobSource {
   private ids: readonly string[] = [''];
   /** What an earlier run left of each partition. */
   private found: readonly (SavedPartition | undefined)[] = [];
+  /** What an earlier run had read to its end, and is gone. */
+  private lost: readonly SavedPartition[] = [];
+  private finder: PartitionFinder | undefined;
 
   constructor(
     public vertex: Vertex,
@@ -84,6 +87,15 @@ export class JobSource {
     this.rewind(this.vertex);
   }
 
+  /** Two sources with no names that have changed places would otherwise each begin again. */
+  async refuseToRepeat(other: JobSource): Promise<void> {
+    const { name, layout } = other.vertex.node;
+    if (other === this || other.lost.length === 0 || layout.source !== this.vertex.node.layout.source) return;
+    await this.setup.executor.track(
+      Promise.resolve(this.finder?.refuseToRepeat(name, other.lost, this.found)),
+    );
+  }
+
   /** Goes back to the last commit, and shares its partitions among readers on the threads of `vertex`. */
   rewind(vertex: Vertex): void {
     this.vertex = vertex;
@@ -115,8 +127,9 @@ export class JobSource {
   }
 
   /** It still gives what it has accepted. Resolves when what it held open is closed. */
-  stop(): Promise<void> {
+  stop(reason?: MillraceError): Promise<void> {
     this.isStopped = true;
+    if (this.feed instanceof InputFeed) return this.feed.supply.close(reason);
     return this.feed.close();
   }
 
@@ -140,6 +153,9 @@ export class JobSource {
     );
     this.bytesTotal = Number.isNaN(total) ? undefined : total;
     this.ids = this.setup.isDurable ? partitionIds(partitions) : partitions.map(() => '');
-    this.found = await findPartitions(name, definition, partitions, this.ids, saved);
+    this.finder = new PartitionFinder(name, definition, partitions, this.ids);
+    this.found = await this.finder.find(saved, this.setup.warn);
+    const kept = new Set(this.found);
+    this.lost = saved.filter((each) => each.position !== undefined && !kept.has(each));
   }
 }

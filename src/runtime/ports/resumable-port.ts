@@ -1,4 +1,5 @@
 import { MillraceError, messageOf } from '../../core/errors.js';
+import { toParcel } from '../../core/parcel.js';
 import type { Records } from '../../mailbox/records.js';
 import type { PortState, Unread } from '../../state/commits/commit.js';
 import type { PortStorage } from './port.js';
@@ -51,9 +52,19 @@ export abstract class ResumablePort extends SpooledPort {
   private keep(log: UnreadLog, records: Records): number {
     try {
       return log.add(records.length, records.encode());
-    } catch (cause) {
+    } catch (error) {
+      const cause = firstRefusal(records) ?? error;
       const message = `a record of "${this.setup.name}" can't be saved in the stateDir: ${messageOf(cause)}`;
       throw new MillraceError('NOT_CLONEABLE', message, { cause });
     }
+  }
+}
+
+/** The error of the first record alone, which names its field and not its place in a batch. */
+function firstRefusal(records: Records): unknown {
+  try {
+    for (const record of records.items) toParcel(record);
+  } catch (error) {
+    return error;
   }
 }

@@ -26,16 +26,24 @@ export function matchState(
   nodes: readonly GraphNode[],
   mayDrop: readonly string[],
   folder: string,
+  warn: (warning: MillraceError) => void,
 ): (OperatorState | undefined)[] {
   const now = nodes.map(identityOf);
   const isSamePlan = shapeOf(saved) === shapeOf(now);
-  const savedNames = new Set(saved.filter(({ isNamed }) => isNamed).map(({ name }) => name));
+  const savedNames = new Set(saved.map(({ name }) => name));
+  /** False for one that claims some state by its name. */
   const wasUnnamed = ({ name, isNamed }: Identity): boolean => !isNamed || !savedNames.has(name);
 
   function heirOf(old: SavedOperator, id: number): Identity | undefined {
     const namesake = now.find(({ name, isNamed }) => isNamed && name === old.name);
     if (old.kind === 'input' && !namesake) return onlyOne((each) => each.kind === 'input');
-    if (old.isNamed) return namesake;
+    if (old.isNamed || namesake) return namesake;
+    const heir = unnamedHeirOf(old, id);
+    // Renaming an operator, and dropping the state of its old name, makes it start afresh.
+    return heir?.isNamed && mayDrop.includes(old.name) ? undefined : heir;
+  }
+
+  function unnamedHeirOf(old: SavedOperator, id: number): Identity | undefined {
     if (isSamePlan) return wasUnnamed(now[id]) ? now[id] : undefined;
     const alike = (each: Identity): boolean => wasUnnamed(each) && differenceOf(old, each) === undefined;
     return BOOKKEEPING.includes(old.kind) ? onlyOne(alike) : undefined;
@@ -48,22 +56,34 @@ export function matchState(
 
   const states: (OperatorState | undefined)[] = nodes.map(() => undefined);
   const problems: string[] = [];
-  const orphans: string[] = [];
+  const orphans: SavedOperator[] = [];
+  const dropped: MillraceError[] = [];
   for (const [id, old] of saved.entries()) {
     const heir = heirOf(old, id);
     const problem = heir ? differenceOf(old, heir) : whyNoHeir(old);
     if (heir && !problem) states[now.indexOf(heir)] = old;
-    else if (holdsState(old, saved) && !mayDrop.includes(old.name)) {
+    else if (!holdsState(old)) continue;
+    else if (mayDrop.includes(old.name)) {
+      const message = `the state of "${old.name}" in "${folder}" is discarded, as dropState allows: ${problem}`;
+      dropped.push(new MillraceError('STATE_MISMATCH', message, { operator: old.name }));
+    } else {
       problems.push(`\n  "${old.name}": ${problem}`);
-      orphans.push(old.name);
+      orphans.push(old);
     }
   }
-  if (problems.length === 0) return states;
+  if (problems.length === 0) {
+    for (const warning of dropped) warn(warning);
+    return states;
+  }
+  const names = JSON.stringify([...mayDrop, ...orphans.map(({ name }) => name)]);
+  const caution = orphans.some(({ kind }) => kind === 'from')
+    ? '. A source that loses its position reads everything again, which counts twice in the state that is kept'
+    : '';
   throw new MillraceError(
     'STATE_MISMATCH',
     `the state in "${folder}" does not fit this program:${problems.join('')}\n` +
-      `  To go on without that state, start with { dropState: ${JSON.stringify([...mayDrop, ...orphans])} }`,
-    { operator: orphans[0] },
+      `  To go on without that state, start with { dropState: ${names} }${caution}`,
+    { operator: orphans[0].name },
   );
 }
 
@@ -82,22 +102,19 @@ function differenceOf(old: Identity, heir: Identity): string | undefined {
   return part && `its ${part} changed from ${old.layout[part]} to ${heir.layout[part]}`;
 }
 
-function whyNoHeir({ isNamed, kind }: Identity): string {
+function whyNoHeir({ name, isNamed, kind }: Identity): string {
   if (isReturned({ kind })) return 'it has unread records, and the builder no longer returns it';
   return isNamed
     ? 'no operator has that name any more'
-    : 'it has no name, and the plan has changed. Give it a { name } in the old program, start that once, and keep the name';
+    : `it has no name, and the plan has changed. To keep it, give the operator that it belongs to { name: '${name}' }`;
 }
 
-function holdsState(old: SavedOperator, all: readonly SavedOperator[]): boolean {
-  const { stores, unkeyed, partitions = [], handle, unread, kind } = old;
-  // An input's offset only counts its records. But its partition is also what a watermark is kept under.
-  const hasPosition = kind !== 'input' || all.some((each) => each.kind === 'eventTime');
+function holdsState({ stores, unkeyed, partitions = [], handle, unread }: SavedOperator): boolean {
   return (
     stores !== undefined ||
     unkeyed !== undefined ||
     handle !== undefined ||
-    (hasPosition && partitions.some(({ offset }) => offset > 0)) ||
+    partitions.some(({ offset }) => offset > 0) ||
     unread?.logs.some(({ end }) => end > unread.read) === true
   );
 }

@@ -5,7 +5,7 @@ import type { Disk } from './disk.js';
 import { frame } from './log-file.js';
 import { type LogContent, Logs } from './logs.js';
 
-export const LOG_NAME = /^(?:state|output)-(\d+)\.log$/;
+export const LOG_NAME = /^(?:state|output)-([1-9]\d*)\.log$/;
 
 /** Appended chunks wait for the commit, unless there is this much of them. */
 const WRITE_BYTES = 4 * 1024 * 1024;

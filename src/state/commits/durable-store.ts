@@ -10,6 +10,7 @@
 import { mkdir, readdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { MillraceError } from '../../core/errors.js';
 import { storageError } from '../../core/storage-error.js';
 import { type Commit, logsOf, type SavedOperator } from './commit.js';
 import type { CommitStore, Cursors, Track } from './commit-store.js';
@@ -61,6 +62,12 @@ export class DurableCommitStore implements CommitStore {
       await syncFolder(folder);
       return commit;
     } catch (cause) {
+      const isFile = (cause as NodeJS.ErrnoException).code === 'EEXIST';
+      if (isFile)
+        throw new MillraceError(
+          'STORAGE_FAILED',
+          `the stateDir "${folder}" is a file, and must be a directory`,
+        );
       throw storageError(`open the stateDir "${folder}"`, cause);
     }
   }
@@ -77,6 +84,8 @@ export class DurableCommitStore implements CommitStore {
       await disk.syncFolder();
       this.possible = [commit];
     } catch (cause) {
+      if ((cause as NodeJS.ErrnoException).code === 'ENOENT')
+        throw damaged(disk.folder, 'it was removed while the job ran');
       throw storageError(`commit to the stateDir "${disk.folder}"`, cause);
     }
     logs.keepOnly(logsOf(commit));

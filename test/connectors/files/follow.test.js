@@ -289,7 +289,7 @@ describe('a restart', () => {
   });
 });
 
-test('of a glob, packed and rotated files are read once, and of consecutive files all but the last', async () => {
+test('of a glob, packed and rotated files are not followed, and of consecutive files only the last is', async () => {
   const at = subfolder();
   for (const name of ['app-2.log', 'app.1.log', 'app.log', 'app.log.1', 'b.gz', 'c.log']) write(at(name), '');
   const followed = async (options) =>

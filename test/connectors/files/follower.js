@@ -8,7 +8,7 @@ export async function follow(source, { position, blockSize = 1000 } = {}) {
   const definition = source[SOURCE];
   const partitions = await definition.partitions();
   const partition = position
-    ? await definition.findPartition(position, { partitions, ended: false })
+    ? await definition.findPartition(position, { partitions, positions: [position], ended: false, warn() {} })
     : partitions[0];
   const controller = new AbortController();
   const warnings = [];

@@ -28,7 +28,12 @@ async function run(source, { stored = [] } = {}, { maxBlocks = Infinity } = {}) 
   const positions = stored.map(({ position }) => position);
   const claimed = new Map();
   for (const { position, ended } of stored) {
-    const partition = await source[SOURCE].findPartition(position, { partitions, ended, positions });
+    const partition = await source[SOURCE].findPartition(position, {
+      partitions,
+      ended,
+      positions,
+      warn() {},
+    });
     if (partition) expect(claimed.has(partition)).toBe(false);
     claimed.set(partition, position);
   }
@@ -106,7 +111,7 @@ describe.each(['a.log', 'a.gz'])('%s', (name) => {
     write(at(name), pack(after));
     await expect(run(lines(at(name)), first)).rejects.toThrow(changed(message));
     await expect(readRecords(lines(at(name)), first.stored[0])).rejects.toThrow(
-      changed(/a\.(log|gz)" .*stateDir/),
+      changed(/a\.(log|gz)" .*dropState/),
     );
   });
 
@@ -223,7 +228,7 @@ test('when many files are renamed or deleted, each is opened only a few times', 
   const spies = [vi.spyOn(chunks, 'openFile'), vi.spyOn(chunks, 'readChunks')];
   const found = new Set();
   for (const position of positions)
-    found.add(await definition.findPartition(position, { partitions, positions, ended: true }));
+    found.add(await definition.findPartition(position, { partitions, positions, ended: true, warn() {} }));
   expect(found).toEqual(new Set([...partitions, undefined]));
   for (const spy of spies) expect(spy).toHaveBeenCalledTimes(150);
   vi.restoreAllMocks();

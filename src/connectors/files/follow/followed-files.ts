@@ -4,20 +4,25 @@ import type { FoundFile } from '../paths.js';
 import { rotatedAmong } from '../rotated-names.js';
 
 /**
- * Marks the files that are followed. Packed files do not grow, and the name of a rotated one only ever
- * passes to content that was read under another name, so these are read once.
+ * Marks the files that are followed, which packed ones are not, and leaves out their rotations. A
+ * follower goes through those by itself, so as files of their own they would be read twice.
  *
  * @example
- * await markFollowed([appLog, appLog1], false); // [{ ...appLog, isFollowed: true, firstBytes }, appLog1]
+ * await markFollowed([appLog, appLog1], false); // [{ ...appLog, isFollowed: true, firstBytes, leftOut: 'app.log.1' }]
  */
-export async function markFollowed(files: readonly FoundFile[], consecutive: boolean): Promise<FoundFile[]> {
-  const readOnce = consecutive ? new Set(files.slice(0, -1)) : rotatedAmong(files);
+export async function markFollowed(
+  matched: readonly FoundFile[],
+  consecutive: boolean,
+): Promise<FoundFile[]> {
+  const rotated = rotatedAmong(matched);
+  const files = matched.filter((file) => !rotated.has(file));
   const marked: FoundFile[] = [];
   for (const file of files) {
-    if (isGzip(file) || readOnce.has(file)) marked.push(file);
+    if (isGzip(file) || (consecutive && file !== files.at(-1))) marked.push(file);
     else marked.push({ ...file, isFollowed: true, firstBytes: await firstBytesOf(file) });
   }
-  return marked;
+  const [leftOut] = rotated;
+  return leftOut ? marked.with(0, { ...marked[0], leftOut: leftOut.name }) : marked;
 }
 
 async function firstBytesOf(file: FoundFile): Promise<FoundFile['firstBytes']> {

@@ -38,12 +38,15 @@ class PartitionSearch {
   private readonly storedByName: Map<string, FilePosition>;
   private readonly claims = new Map<Partition, FilePosition>();
   private readonly owned = new Map<FoundFile, boolean>();
+  private readonly warn: Context['warn'];
   private rotated: Set<FoundFile> | undefined;
+  private hasWarned = false;
 
   constructor(
-    { partitions, positions }: Context,
+    { partitions, positions, warn }: Context,
     private readonly mode: Mode,
   ) {
+    this.warn = warn;
     this.index = new FileIndex(partitions.flat());
     for (const partition of partitions)
       for (const file of partition) this.partitionOf.set(file.path, partition);
@@ -83,6 +86,8 @@ class PartitionSearch {
     const found =
       (namesake?.isFollowed ? await this.findBeside(namesake, position) : undefined) ??
       (await index.findRenamed(position, (file) => this.isFree(file)));
+    if (found && basename(found.file.name) !== basename(position.file))
+      this.warnOfRename(position, found.file);
     if (found) return accept(found);
 
     if (namesake && (position.rotated || position.line === 1)) return namesake;
@@ -91,6 +96,14 @@ class PartitionSearch {
       throw sourceChanged(verdict as Change, position);
     if (this.mode.consecutive) this.checkAllAreNew(position);
     return undefined;
+  }
+
+  /** It may as well be a new file that starts the same, such as next month's list of the same payments. */
+  private warnOfRename({ file: before, line }: FilePosition, file: FoundFile): void {
+    if (this.hasWarned || this.isRotatedName(file)) return;
+    this.hasWarned = true;
+    const message = `"${file.name}" starts with all ${line - 1} lines that were read from "${before}", so it is taken for that file, renamed, and they are not read again`;
+    this.warn(new MillraceError('SOURCE_CHANGED', message));
   }
 
   /** Looks for a rotated file. One that the paths name is read as itself, and any other by the follower. */

@@ -32,7 +32,7 @@ export function changed(series: Series, name: string, problem: string): Millrace
   return new MillraceError(
     'FILE_CHANGED',
     `${series.target.format.name}: ${series.show(name)} ${problem}. ` +
-      'Undo that change, or start again with an empty stateDir',
+      'Undo that change, or, to begin a new file, give the sink another name and list its old one in dropState',
   );
 }
 
