@@ -10,7 +10,7 @@ import { simulate } from 'millrace/testing';
 import { faultsFrom, generate, randomFrom } from '../runtime/random-plans/generator.js';
 import { newLedger } from '../runtime/random-plans/ledger.js';
 import { randomPlan } from '../runtime/random-plans/pipeline.js';
-import { expectModel, lateOf, rowsOf, shortLetters } from '../runtime/random-plans/verdict.js';
+import { calmRun, expectModel, lateOf, rowsOf, shortLetters } from '../runtime/random-plans/verdict.js';
 import { afterSteps, Clients } from './clients.js';
 
 const restart = { maxRestarts: 30, backoff: { min: 1, max: 1 } };
@@ -67,7 +67,8 @@ class Ordeal {
     const { job, plan, params, clients, stateDir } = this;
     const { deadLetters, ...outputs } = clients.received;
     const ports = { ...outputs, ...(await rowsOf(job)) };
-    expectModel(plan, { ports, late: lateOf(job), deadLetters: shortLetters(deadLetters) });
+    const actual = { ports, late: lateOf(job), deadLetters: shortLetters(deadLetters) };
+    expectModel(plan, actual, plan.hasTimedSteps ? await calmRun(plan) : undefined);
     for (const [name, ledger] of Object.entries(params.ledgers)) {
       equal(ledger.violation, undefined);
       deepStrictEqual(ledger.visible, outputs[name]);

@@ -1,8 +1,9 @@
-// `npm run soak` goes on to seed 9,999. To run one seed: node test/soak/seeds.js 17 1
+// `npm run soak` runs many more. To run one seed: node test/soak/seeds.js 17 1
 import { expect, test } from 'vitest';
+import { FIRST_TIMED_SEED } from '../runtime/random-plans/generator.js';
 import { ordeal } from './ordeal.js';
 
-test.each([0, 40, 80, 120, 160])(
+test.each([0, 40, 80, 120, FIRST_TIMED_SEED, FIRST_TIMED_SEED + 40])(
   'forty random plans from seed %i equal the model, through power cuts, rescales and restarts',
   async (first) => {
     const events = [];

@@ -1,5 +1,10 @@
 /** Makes a plan, as plain data, and its input from a seed. A step reads earlier steps by their index. */
 
+import { JOINS, TIMED_STEPS } from './timed-steps.js';
+
+/** Plans from this seed on also draw from `TIMED_STEPS`. */
+export const FIRST_TIMED_SEED = 100_000;
+
 /** A linear congruential generator, whose high bits are good enough here. */
 export function randomFrom(seed) {
   let state = Math.imul(seed + 1, 0x9e3779b1);
@@ -22,10 +27,12 @@ export function generate(seed, maxRecords = 40) {
   }));
   const from = random.pick(['array', 'generator', 'source', 'input']);
   const steps = [{ kind: 'from', from, inputs: [], options: optionsFrom(random) }];
-  if (!random.oneIn(4)) steps.push(stepOf('eventTime', 0, steps, random));
+  const hasTimedSteps = seed >= FIRST_TIMED_SEED;
+  if (!random.oneIn(4) || hasTimedSteps) steps.push(stepOf('eventTime', 0, steps, random));
   for (const length = steps.length + 1 + random.below(7); steps.length < length; ) {
     const input = random.oneIn(3) ? random.below(steps.length) : steps.length - 1;
-    const step = stepOf(random.pick(KINDS), input, steps, random);
+    const kinds = hasTimedSteps && !random.oneIn(3) ? Object.keys(TIMED_STEPS) : KINDS;
+    const step = stepOf(random.pick(kinds), input, steps, random);
     if (step) steps.push(step);
   }
   const isRead = (index) => steps.some(({ inputs }) => inputs.includes(index));
@@ -34,7 +41,7 @@ export function generate(seed, maxRecords = 40) {
   // A merge ends its inputs one by one, so a table after it sees a last watermark that the model does not.
   const mayExpire = (index) => steps[index].isTimed && steps.every(({ kind }) => kind !== 'merge');
   const tableTtls = Object.fromEntries(tables.filter(mayExpire).map((index) => [index, ttlFrom(random)]));
-  return { records, steps, outputs, tables, tableTtls };
+  return { records, steps, outputs, tables, tableTtls, hasTimedSteps };
 }
 
 /** Gives `undefined` if a step of this kind can't follow `input`. */
@@ -49,6 +56,13 @@ function stepOf(kind, input, steps, random) {
   if (multiplies(step) && steps.filter(multiplies).length >= MAX_FLAT_MAPS_AND_MERGES) return undefined;
   const keys = random.pick([1, 3, 8]);
 
+  if (kind in TIMED_STEPS) {
+    // Joins multiply records, so they read only streams that no step has multiplied.
+    const plain = [...steps.keys()].filter((index) => steps[index].isTimed && !steps[index].isKeyed);
+    if (!isTimed || (kind in JOINS && (isKeyed || plain.length === 0))) return undefined;
+    const inputs = kind in JOINS ? [input, random.pick(plain)] : [input];
+    return { ...step, inputs, isKeyed: true, keys, size: random.pick([1, 7, 10, 50]) };
+  }
   switch (kind) {
     case 'take':
       return { ...step, count: random.below(30) };

@@ -1,6 +1,7 @@
 import { aggregator, count, pipeline, source, sum, toArray, tumbling } from 'millrace';
 import { checked, expanded, fromRow, keeps, keyOf, mapped, mix, scanned } from './callbacks.js';
 import { ledgerSink } from './ledger.js';
+import { derivedTables, TIMED_STEPS } from './timed-steps.js';
 
 /** `faults` says what happens at the n-th call of any callback. `calls` counts them across threads. */
 export const randomPlan = pipeline(import.meta.url, (flow, params) => {
@@ -33,6 +34,8 @@ export const randomPlan = pipeline(import.meta.url, (flow, params) => {
         .keyBy((record) => keyOf({ keys: 3 }, record))
         .aggregate({ n: count(), hash: hashOf((record) => record) }, { ttl: plan.tableTtls[index] });
     }
+    if (plan.hasTimedSteps && plan.tables.includes(index) && step.isTimed)
+      Object.assign(ports, derivedTables(stream, `table${index}`));
     streams.push(stream);
   }
   return ports;
@@ -73,6 +76,10 @@ function add(step, [stream, ...others], options, watched) {
   const call = (callback) => watched((record) => callback(step, record));
   const keyed = () => stream.keyBy((record) => keyOf(step, record));
   const windowed = () => (step.keys ? keyed() : stream).window(tumbling(step.size));
+  if (step.kind in TIMED_STEPS) {
+    const otherKeyed = others[0]?.keyBy((record) => keyOf(step, record));
+    return TIMED_STEPS[step.kind]({ step, stream, keyed: keyed(), otherKeyed, options });
+  }
   switch (step.kind) {
     case 'map':
       return stream.map(call(mapped), options);

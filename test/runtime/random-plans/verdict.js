@@ -1,5 +1,6 @@
 import { deepStrictEqual } from 'node:assert';
 import { model } from './model.js';
+import { randomPlan } from './pipeline.js';
 
 export async function rowsOf(job) {
   const views = Object.entries(job.views).map(async ([name, view]) => [name, await view.rows()]);
@@ -13,9 +14,29 @@ export function lateOf(job) {
 
 export const shortLetters = (letters) => letters.map(({ operator, record }) => ({ operator, record }));
 
-/** Throws unless a job's results are the model's. */
-export function expectModel(plan, actual) {
-  const expected = model(plan);
+/** What a plan gives on the calling thread, from an array, with no faults. */
+export async function calmRun(plan) {
+  const [from, ...steps] = plan.steps;
+  const job = await randomPlan.start(
+    { plan: { ...plan, steps: [{ ...from, from: 'array' }, ...steps] } },
+    { threads: 0 },
+  );
+  job.on('warning', () => {});
+  const read = Object.entries(job.outputs).map(async ([name, output]) => [
+    name,
+    await output.readable().toArray(),
+  ]);
+  const { deadLetters, ...outputs } = Object.fromEntries(await Promise.all(read));
+  await job.done;
+  return {
+    ports: { ...outputs, ...(await rowsOf(job)) },
+    late: lateOf(job),
+    deadLetters: shortLetters(deadLetters),
+  };
+}
+
+/** Throws unless a job's results are the model's, or those given. */
+export function expectModel(plan, actual, expected = model(plan)) {
   deepStrictEqual(actual.ports, expected.ports);
   const isCertain = (name) => seesAll(plan, Number(name.slice('step'.length)));
   const late = (counts) => Object.entries(counts).filter(([name]) => isCertain(name));
