@@ -8,11 +8,15 @@ import { synchronous } from './synchronous.js';
  */
 export interface Fold<T = unknown, Value = unknown, State = unknown, R = unknown> {
   readonly kind: string;
+  /** The `k` of `topK`. */
+  readonly limit?: number;
   select(record: T): Value;
   init(): State;
   add(state: State, value: Value, time: number): State;
   /** `later` holds records that arrived after those in `state`. It is not used again. */
   merge?(state: State, later: State): State;
+  /** Undoes the `add` of a value. Built-in ones that lack it have a form for tables in tables/reversible.ts. */
+  remove?(state: State, value: Value): State;
   /** Shares nothing with `state` that `add` or `merge` might change. */
   result(state: State): R;
 }
@@ -36,7 +40,7 @@ export interface AggregatorDefinition<T, State, R> {
   result?(state: State): R;
   /** Joins two states, the earlier first. With it, records are combined before they cross threads. */
   merge?(state: State, later: State): NoInfer<State> | void;
-  /** Undoes `add`. Windows and tables that only gain records never call it. */
+  /** Undoes `add`. An `aggregate` of a table needs it, since rows can leave. */
   remove?(state: State, record: T): NoInfer<State> | void;
 }
 
@@ -68,6 +72,7 @@ export function aggregator<T, State, R = State>(
     init: () => copyState(definition.init()),
     add: (state, record) => next(state, definition.add(state, record)),
     merge: definition.merge && ((state, later) => next(state, definition.merge?.(state, later))),
+    remove: definition.remove && ((state, record) => next(state, definition.remove?.(state, record))),
     result: (state) => copyState(definition.result ? definition.result(state) : (state as unknown as R)),
   });
 }

@@ -92,6 +92,7 @@ export function topK<T>(k: number, scoreOf: (record: T) => number | null | undef
   };
   return toAggregator<T, Scored | null, Scored[], T[]>({
     kind: `topK(${k})`,
+    limit: k,
     select(record) {
       const value = score(record);
       return value === null ? null : { score: value, record };

@@ -33,6 +33,7 @@ export function count(...rest: unknown[]): Aggregator<unknown, number> {
     select: () => null,
     init: () => 0,
     add: (total) => total + 1,
+    remove: (total) => total - 1,
     merge: (a, b) => a + b,
     result: (total) => total,
   });

@@ -3,9 +3,7 @@ import { Accumulator } from './accumulator.js';
 import type { Aggregates, Tuple } from './aggregates.js';
 import { Expiry, expiryMethods } from './expiry.js';
 import type { Operator, OperatorContext } from './operator.js';
-
-/** What a table sends on: the new row of a key, or the news that it has none any more. */
-export type TableChange = { readonly key: Key } | { readonly deleted: Key };
+import type { TableChange } from './tables/change.js';
 
 /** Keeps a state for each key. At the end of an epoch, it emits the new row of each key that changed. */
 export function tableAggregate(

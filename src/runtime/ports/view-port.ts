@@ -2,12 +2,18 @@ import { isDeepStrictEqual } from 'node:util';
 import { compareKeys, type Key, KeyMap, toKey } from '../../core/keys.js';
 import { type Deferred, deferred, Wakeup } from '../../core/promises.js';
 import type { Records } from '../../mailbox/records.js';
-import type { TableChange } from '../../operators/table-aggregate.js';
+import {
+  keyOfChange,
+  orderOfChange,
+  rowOfChange,
+  type TableChange,
+  type Upsert,
+} from '../../operators/tables/change.js';
 import type { PortState } from '../../state/commits/commit.js';
 import type { Outcome, Port, PortSetup, PortStorage } from './port.js';
 import { pullIterator } from './pull-iterator.js';
 import { Spool } from './spool.js';
-import { type Row, ViewRows } from './view-rows.js';
+import { ViewRows } from './view-rows.js';
 
 /** A row that entered a view (`weight` 1) or left it (-1). An update is one of each. */
 export interface Change<Row> {
@@ -19,7 +25,7 @@ export interface Change<Row> {
 /** The rows of a view at one commit. */
 export interface ViewSnapshot<K, Row> {
   get(key: K): Promise<Row | undefined>;
-  /** In key order. */
+  /** In key order. Those of a `top` come largest first. */
   rows(): Promise<Row[]>;
 }
 
@@ -43,11 +49,11 @@ interface Version {
 
 interface Before {
   readonly key: Key;
-  readonly row: Row | undefined;
+  readonly upsert: Upsert | undefined;
 }
 
 interface Follower {
-  changes: Change<Row>[];
+  changes: Change<Upsert>[];
   readonly news: Wakeup;
 }
 
@@ -65,7 +71,7 @@ export class ViewPort implements Port {
   private version: WeakRef<Version> | undefined;
   private readonly followers = new Set<Follower>();
 
-  readonly handle: View<Key, Row> = { ...this.reader(undefined), changes: () => this.follow() };
+  readonly handle: View<Key, unknown> = { ...this.reader(undefined), changes: () => this.follow() };
 
   constructor({ tuning }: PortSetup) {
     this.spool = new Spool(tuning.spillRecords);
@@ -77,7 +83,7 @@ export class ViewPort implements Port {
   }
 
   restore(_saved: PortState, { openStore }: PortStorage): void {
-    for (const { key } of this.rows.all()) this.apply({ deleted: key });
+    for (const upsert of this.rows.all()) this.apply({ deleted: keyOfChange(upsert) });
     this.rows = new ViewRows(openStore);
   }
 
@@ -125,7 +131,7 @@ export class ViewPort implements Port {
     this.refill = undefined;
   }
 
-  snapshot(): ViewSnapshot<Key, Row> {
+  snapshot(): ViewSnapshot<Key, unknown> {
     const latest = this.version?.deref();
     if (latest?.before.size === 0) return this.reader(latest);
     const version: Version = { before: new KeyMap(), next: undefined };
@@ -136,59 +142,57 @@ export class ViewPort implements Port {
 
   private apply(change: TableChange): void {
     const { rows, followers, epoch } = this;
-    const row = 'key' in change ? change : undefined;
-    const key = 'key' in change ? change.key : change.deleted;
+    const upsert = 'key' in change || 'at' in change ? change : undefined;
+    const key = keyOfChange(change);
     const version = this.version?.deref();
     const old = version || followers.size > 0 ? rows.get(key) : undefined;
-    if (row) rows.set(row);
+    if (upsert) rows.set(upsert);
     else rows.delete(key);
-    if (version && !version.before.get(key)) version.before.set(key, { key, row: old });
-    if (followers.size === 0 || isDeepStrictEqual(old, row)) return;
+    if (version && !version.before.get(key)) version.before.set(key, { key, upsert: old });
+    if (followers.size === 0 || isDeepStrictEqual(rowOf(old), rowOf(upsert))) return;
     for (const { changes } of followers) {
       if (old) changes.push({ row: old, weight: -1, epoch });
-      if (row) changes.push({ row, weight: 1, epoch });
+      if (upsert) changes.push({ row: upsert, weight: 1, epoch });
     }
   }
 
-  private reader(asOf: Version | undefined): ViewSnapshot<Key, Row> {
+  private reader(asOf: Version | undefined): ViewSnapshot<Key, unknown> {
     return {
       get: async (given) => {
         const key = toKey(given);
         if (this.refill) await this.refill.promise;
         for (let version = asOf; version; version = version.next) {
           const before = version.before.get(key);
-          if (before) return before.row;
+          if (before) return rowOf(before.upsert);
         }
-        return this.rows.get(key);
+        return rowOf(this.rows.get(key));
       },
       rows: async () => {
         if (this.refill) await this.refill.promise;
-        return this.sortedRows(asOf);
+        return this.sorted(asOf).map(rowOfChange);
       },
     };
   }
 
-  private sortedRows(asOf?: Version): Row[] {
+  private sorted(asOf?: Version): Upsert[] {
     const changed = new KeyMap<Before>();
     for (let version = asOf; version; version = version.next) {
       for (const before of version.before.values())
         if (!changed.get(before.key)) changed.set(before.key, before);
     }
-    const unchanged = this.rows.all().filter(({ key }) => !changed.get(key));
-    return unchanged
-      .concat(changed.values().flatMap(({ row }) => row ?? []))
-      .sort((a, b) => compareKeys(a.key, b.key));
+    const unchanged = this.rows.all().filter((upsert) => !changed.get(keyOfChange(upsert)));
+    return unchanged.concat(changed.values().flatMap(({ upsert }) => upsert ?? [])).sort(compareUpserts);
   }
 
-  private follow(): AsyncIterableIterator<Change<Row>> {
+  private follow(): AsyncIterableIterator<Change<unknown>> {
     const { epoch } = this;
     const follower: Follower = {
-      changes: this.sortedRows().map((row) => ({ row, weight: 1, epoch })),
+      changes: this.sorted().map((row) => ({ row, weight: 1, epoch })),
       news: new Wakeup(),
     };
     this.followers.add(follower);
     return pullIterator({
-      take: () => follower.changes.splice(0),
+      take: () => follower.changes.splice(0).map((change) => ({ ...change, row: rowOfChange(change.row) })),
       outcome: () => this.outcome,
       news: follower.news,
       leave: () => this.followers.delete(follower),
@@ -196,11 +200,24 @@ export class ViewPort implements Port {
   }
 }
 
+function rowOf(upsert: Upsert | undefined): unknown {
+  return upsert && rowOfChange(upsert);
+}
+
+/** All rows of a table have an order of their own, or none has. */
+function compareUpserts(a: Upsert, b: Upsert): number {
+  const [first, second] = [orderOfChange(a), orderOfChange(b)];
+  const byOrder = first && second && (compareKeys(first[0], second[0]) || compareKeys(first[1], second[1]));
+  return byOrder || compareKeys(keyOfChange(a), keyOfChange(b));
+}
+
 /** For each key, the row that the reader last saw leaves, and the newest one enters. */
-function netChanges(changes: readonly Change<Row>[], epoch: number): Change<Row>[] {
-  const byKey = new KeyMap<{ readonly first: Change<Row>; last: Change<Row> }>();
-  for (const change of changes)
-    byKey.set(change.row.key, { first: byKey.get(change.row.key)?.first ?? change, last: change });
+function netChanges(changes: readonly Change<Upsert>[], epoch: number): Change<Upsert>[] {
+  const byKey = new KeyMap<{ readonly first: Change<Upsert>; last: Change<Upsert> }>();
+  for (const change of changes) {
+    const key = keyOfChange(change.row);
+    byKey.set(key, { first: byKey.get(key)?.first ?? change, last: change });
+  }
   return byKey
     .values()
     .flatMap(({ first, last }) => [...(first.weight < 0 ? [first] : []), ...(last.weight > 0 ? [last] : [])])

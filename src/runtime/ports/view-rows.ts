@@ -1,20 +1,17 @@
 import type { Key } from '../../core/keys.js';
+import { keyOfChange, rowOfChange, type Upsert } from '../../operators/tables/change.js';
 import { HeapStore } from '../../state/heap-store.js';
 import type { OpenStore, StoreEngine } from '../../state/keyed-store.js';
 
-export interface Row {
-  readonly key: Key;
-}
-
 /** A view can be read after its job has ended, so its store is closed only when nothing refers to it. */
-const abandoned = new FinalizationRegistry<StoreEngine<Row>>((store) => store.close());
+const abandoned = new FinalizationRegistry<StoreEngine<Upsert>>((store) => store.close());
 
-/** The rows of a view, in the same kind of store as the job's state. Readers share them, so they are frozen. */
+/** The last upsert of each row of a view, in the same kind of store as the job's state. */
 export class ViewRows {
-  private readonly store: StoreEngine<Row>;
+  private readonly store: StoreEngine<Upsert>;
 
   constructor(openStore: OpenStore | undefined) {
-    this.store = openStore?.<Row>(1) ?? new HeapStore(1);
+    this.store = openStore?.<Upsert>(1) ?? new HeapStore(1);
     if (openStore) abandoned.register(this, this.store);
   }
 
@@ -22,32 +19,33 @@ export class ViewRows {
     return this.store.size;
   }
 
-  get(key: Key): Row | undefined {
+  get(key: Key): Upsert | undefined {
     const slot = this.store.slot(0);
     const entry = slot.find(key);
-    const row = entry < 0 ? undefined : Object.freeze(slot.values[entry]);
+    const upsert = entry < 0 ? undefined : frozen(slot.values[entry]);
     this.store.release();
-    return row;
+    return upsert;
   }
 
-  set(row: Row): void {
+  set(upsert: Upsert): void {
+    const key = keyOfChange(upsert);
     const slot = this.store.slot(0);
-    const entry = slot.edit(row.key);
-    Object.freeze(row);
-    if (entry < 0) slot.add(row.key, [row]);
-    else slot.values[entry] = row;
+    const entry = slot.edit(key);
+    frozen(upsert);
+    if (entry < 0) slot.add(key, [upsert]);
+    else slot.values[entry] = upsert;
   }
 
   delete(key: Key): void {
     this.store.slot(0).delete(key);
   }
 
-  all(): Row[] {
-    const rows: Row[] = [];
+  all(): Upsert[] {
+    const upserts: Upsert[] = [];
     for (const { values, entries } of this.store.entries()) {
-      for (const entry of entries) rows.push(Object.freeze(values[entry]));
+      for (const entry of entries) upserts.push(frozen(values[entry]));
     }
-    return rows;
+    return upserts;
   }
 
   /** After each batch of changes. */
@@ -55,4 +53,11 @@ export class ViewRows {
     this.store.markSaved();
     this.store.release();
   }
+}
+
+/** Readers share a row, so none may change it. Bytes can't be frozen. */
+function frozen(upsert: Upsert): Upsert {
+  const row = rowOfChange(upsert);
+  if (!ArrayBuffer.isView(row)) Object.freeze(row);
+  return upsert;
 }
