@@ -109,7 +109,7 @@ export function addGroupAggregate(
   }
   const stages = [
     keyRowsStage(1, (row) => ({ group: groupFor(row, groupOf), value: aggregates.select(row) })),
-    byKey((context) => regroup(context, groupOf ? [] : [null])),
+    { ...byKey((context) => regroup(context, groupOf ? [] : [null])), startsWithRow: !groupOf },
     byKey((context) => new GroupAggregate(aggregates, groupOf !== undefined, context)),
   ];
   const config = { aggregators: describeAggregates(aggregates) };

@@ -4,13 +4,12 @@ import { MillraceError } from '../../core/errors.js';
 import { aBoolean, aFunction, checkOptions } from '../../core/options.js';
 import { combine } from '../../operators/combine.js';
 import { keyBy } from '../../operators/key-by.js';
-import { keyedStage } from '../../operators/keyed.js';
 import type { Stage } from '../../operators/operator.js';
 import { tableAggregate } from '../../operators/table-aggregate.js';
 import { keyChanges, toTable } from '../../operators/tables/changes.js';
 import { latest, versions } from '../../operators/tables/latest.js';
 import { lookup, TABLE } from '../../operators/tables/lookup.js';
-import { lookupAsOf } from '../../operators/tables/lookup-as-of.js';
+import { lookupAsOfStage } from '../../operators/tables/lookup-as-of.js';
 import type { OperatorOptions } from '../../plan/plan.js';
 import { type Aggregators, describeAggregates, layoutOf, toAggregates } from '../aggregation.js';
 import { after, checkCallback, type NodeRef, operatorRules } from '../graph-builder.js';
@@ -136,7 +135,7 @@ export function addLookup(
   const history = versionsFor(where, source, node);
   const latenessMs = toMs(options.allowedLateness ?? 0);
   const settings = { latenessMs, ttlMs: history.ttlMs ?? Infinity };
-  const stage = keyedStage((context) => lookupAsOf(pair, settings, context), { holdMs: latenessMs });
+  const stage = lookupAsOfStage(pair, settings);
   return add(history.add(), stage, { asOf: true, latenessMs }, `versions in time, ${latenessMs}ms late`);
 }
 

@@ -1,7 +1,7 @@
 import type { Key } from '../../core/keys.js';
 import { SortedLists } from '../../state/sorted-lists.js';
-import { justAfter, type KeyedLogic, type Scope } from '../keyed.js';
-import type { OperatorContext } from '../operator.js';
+import { justAfter, type KeyedLogic, keyedStage, type Scope } from '../keyed.js';
+import type { OperatorContext, Stage } from '../operator.js';
 import { synchronous } from '../synchronous.js';
 import { rowOfChange, type TableChange } from './change.js';
 import { TABLE } from './lookup.js';
@@ -12,12 +12,31 @@ export interface AsOfSettings {
   readonly ttlMs: number;
 }
 
+type Combine = (record: unknown, row: unknown) => unknown;
+
+const NO_HISTORY =
+  "it is new to this stateDir, so it knows only the table's versions from now on, and finds no row for other keys";
+
+/** The stage of a lookup as of a time. It saves a mark, by which it can tell that a changed program has added it. */
+export function lookupAsOfStage(combine: Combine, settings: AsOfSettings): Stage {
+  const stage = keyedStage((context) => lookupAsOf(combine, settings, context), {
+    holdMs: settings.latenessMs,
+  });
+  return {
+    ...stage,
+    create(context) {
+      if (context.isResumed && context.restored === undefined) context.warn('STATE_MISMATCH', NO_HISTORY);
+      return Object.assign(stage.create(context), { save: () => true });
+    },
+  };
+}
+
 /**
  * Joins each record with the row that its key had at the record's time. A record waits until the
  * watermark shows that no more versions can come up to that time. A version is kept until the
  * watermark shows that no more records can come for it.
  */
-export function lookupAsOf<Out>(
+function lookupAsOf<Out>(
   combine: (record: unknown, row: unknown) => Out,
   { latenessMs, ttlMs }: AsOfSettings,
   context: OperatorContext,
