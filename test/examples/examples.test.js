@@ -8,7 +8,7 @@ const EXAMPLES = join(ROOT, 'examples');
 const QUAKES = join(ROOT, '../shared/data/earthquakes/quakes.jsonl');
 
 /** The first is no program, and the others have tests of their own. */
-const SET_APART = ['generate-events.js', 'main-job.js', 'earthquakes.js'];
+const SET_APART = ['generate-events.js', 'main-job.js', 'earthquakes.js', 'webhook-service.js'];
 
 test.for(readdirSync(EXAMPLES).filter((name) => name.endsWith('.js') && !SET_APART.includes(name)))(
   'examples/%s runs with no arguments, prints something and exits',
