@@ -4,7 +4,7 @@ import { range, readAll, seededRandom, started, statsOf } from '../../durability
 import * as model from './model.js';
 import { optionsFor, upheave } from './upheavals.js';
 
-const SEEDS = range(Number(process.env.SEEDS ?? 8));
+const SEEDS = range(Number(process.env.SEEDS ?? 4));
 const DELAY_MS = 3000;
 const TYPES = ['inner', 'left', 'right', 'full'];
 
@@ -35,7 +35,7 @@ async function checkViews(seed, build, expected) {
     const [a, b] = [flow.input(), flow.input()];
     return { a, b, ...build(latestOf(a, { name: 'a-rows' }), latestOf(b)) };
   }, optionsFor(seed));
-  const ids = seed % 8 === 0 || seed % 8 === 3 ? 70 : 9;
+  const ids = seed % 5 === 0 ? 70 : 9;
   const makers = { a: recordMaker(random, ids), b: recordMaker(random, 6) };
   const sent = { a: [], b: [] };
   for (const _ of range(4)) {

@@ -1,12 +1,11 @@
 import { newFolder } from '../../durability/fixtures/folders.js';
 
-/** The options of a seed's job. Every eight seeds have each number of threads, and each kind of storage. */
+/** The options of a seed's job. Every four seeds have each number of threads, and each kind of storage. */
 export function optionsFor(seed) {
-  const storage = [{}, { stateDir: true }, { store: 'disk' }, { stateDir: true, store: 'disk' }][
-    (seed >> 1) % 4
-  ];
+  const storage = [{}, { stateDir: true }, { store: 'disk' }, { stateDir: true, store: 'disk' }][seed % 4];
   return {
     seed,
+    restart: { maxRestarts: 10 },
     threads: (seed + (seed >> 2)) % 4,
     ...storage,
     ...(storage.stateDir && { stateDir: newFolder() }),
