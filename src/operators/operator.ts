@@ -106,6 +106,8 @@ export interface OperatorContext {
   readonly restored: unknown;
   /** True after a process has started, until its first commit: a table must then emit all its rows. */
   readonly viewsAreEmpty: boolean;
+  /** True if the job goes on from a commit, which may be one that this operator had no part in. */
+  readonly isResumed: boolean;
   /** True if a record that fails is skipped, and the operator goes on. */
   readonly skips: boolean;
   /** True if no `keyBy` has divided the blocks that reach this operator's first stage. */
@@ -135,6 +137,8 @@ export interface Stage {
   readonly needs: 'any' | 'progress' | 'block' | 'key' | 'all' | 'copy';
   /** The input whose sources, if they are bounded, are read to their end before those of the others begin. */
   readonly loadsFirst?: number;
+  /** Where its time comes from, if not from all its inputs. */
+  readonly timeFrom?: 'clock' | 'first input';
   /** Through `onRecord` (the default), `expand`, `Results`, or `emitFreely`. */
   readonly emits?: 'one' | 'many' | 'results' | 'freely';
   /** How far the watermark that it passes on stays behind its own. */
@@ -145,5 +149,7 @@ export interface Stage {
   readonly ignores?: readonly ('times' | 'watermarks' | 'keys' | 'marks')[];
   /** True if it wants no record at all, and says so at the first barrier. */
   readonly startsFinished?: boolean;
+  /** True if its table has a row before any record has come. The job then begins with a commit. */
+  readonly startsWithRow?: boolean;
   create(context: OperatorContext): Operator<never, unknown>;
 }

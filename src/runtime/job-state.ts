@@ -140,7 +140,7 @@ export class JobState {
   get needsOpeningCommit(): boolean {
     // A sink that runs ahead of the commits could otherwise not tell its own work from a stranger's.
     const runsAhead = this.setup.releasesAtOnce && this.nodes.some(({ sink }) => sink?.prepare);
-    return this.epoch > 0 || runsAhead;
+    return this.epoch > 0 || this.viewsAreEmpty || runsAhead;
   }
 
   /** The clock, which is never let go back. */
@@ -157,7 +157,8 @@ export class JobState {
   /** Takes up where an earlier process stopped, if one did. If it throws, nothing on disk has changed. */
   async restore(): Promise<void> {
     const { dropState, stateDir = '' } = this.setup;
-    if (this.isDurable) for (const view of this.views) view.awaitRows();
+    const startsWithRow = this.nodes.some(({ stages }) => stages.some((stage) => stage.startsWithRow));
+    if (this.isDurable || startsWithRow) for (const view of this.views) view.awaitRows();
     const commit = await this.storage.load();
     if (this.hasEnded) return;
     const saved = commit
@@ -177,8 +178,8 @@ export class JobState {
     this.epoch = commit?.epoch ?? 0;
     this.latestTime = Math.max(this.latestTime, commit?.time ?? -Infinity);
     this.setback = undefined;
-    this.viewsAreEmpty = commit !== undefined;
-    if (!commit) for (const view of this.views) view.stopAwaitingRows();
+    this.viewsAreEmpty = commit !== undefined || startsWithRow;
+    if (!this.viewsAreEmpty) for (const view of this.views) view.stopAwaitingRows();
   }
 
   /** Begins a generation on `topology`: forgets all that came after the last commit, and readies the sinks. */

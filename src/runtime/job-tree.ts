@@ -75,6 +75,7 @@ function stageArgument(job: JobState, vertex: Vertex, thread: number): StageArgu
     stores: vertex.stage.needs === 'key' ? storesArgument(job, vertex, thread) : undefined,
     unkeyed: job.saved[vertex.node.id]?.unkeyed,
     viewsAreEmpty: job.viewsAreEmpty,
+    isResumed: job.epoch > 0,
     counters: job.counters.buffer,
     partitions: vertex.sources.flatMap((index) => {
       const { numbers, committed } = job.sources[index];

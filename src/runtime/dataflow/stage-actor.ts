@@ -24,6 +24,7 @@ export interface StageArgument {
   readonly stores: StoresArgument | undefined;
   readonly unkeyed: unknown;
   readonly viewsAreEmpty: boolean;
+  readonly isResumed: boolean;
   readonly counters: SharedArrayBuffer;
   readonly partitions: OperatorContext['partitions'];
   readonly batchRecords: number;
@@ -283,6 +284,7 @@ class StageActor {
       restored: unkeyed,
       followsClock: vertex.followsClock,
       viewsAreEmpty,
+      isResumed: argument.isResumed,
       skips: vertex.onError === 'skip',
       seesWholeBlocks: firstStage.isSpread,
       inputCount: vertex.inputs.length,

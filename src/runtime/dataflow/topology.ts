@@ -135,7 +135,8 @@ export class Topology {
         : union(from.map((each) => each.threads));
     if (isSingle) threads = stage === PORT ? [CALLING_THREAD] : [this.workers[node.id % this.workers.length]];
     const inputDepth = Math.max(1, ...from.map((each) => each.depth)) + (from.length > 1 ? 1 : 0);
-    const startsTime = isSource || node.kind === 'deadLetters';
+    const startsTime = isSource || node.kind === 'deadLetters' || stage.timeFrom === 'clock';
+    const timed = stage.timeFrom ? from.slice(0, stage.timeFrom === 'clock' ? 0 : 1) : from;
 
     const vertex: Vertex = {
       id: this.vertices.length,
@@ -148,10 +149,10 @@ export class Topology {
       outputs: [],
       sources: isSource ? [this.sources.length] : union(from.map((each) => each.sources)),
       isSpread: spread && (route === 'local' || route === 'announce'),
-      followsClock: startsTime || (node.kind !== 'eventTime' && from.some((each) => each.followsClock)),
+      followsClock: startsTime || (node.kind !== 'eventTime' && timed.some((each) => each.followsClock)),
       clockLagMs: Math.max(
         0,
-        ...from.map((each) => (each.followsClock ? each.clockLagMs + (each.stage.holdsMs ?? 0) : 0)),
+        ...timed.map((each) => (each.followsClock ? each.clockLagMs + (each.stage.holdsMs ?? 0) : 0)),
       ),
       inputDepth,
       depth: depthOf(stage, inputDepth),
