@@ -16,6 +16,7 @@ export type ErrorCode =
   | 'INVALID_OPTION'
   | 'INVALID_PLAN'
   | 'JOB_FAILED'
+  | 'LATE'
   | 'LINE_TOO_LONG'
   | 'MAILBOX_FULL'
   | 'MEMORY'

@@ -1,4 +1,5 @@
 import type { MillraceError } from './errors.js';
+import type { Time } from './time.js';
 
 /** What `read` is given. */
 export interface ReadContext<Position> {
@@ -22,6 +23,8 @@ interface BlockFields<Position> {
   readonly bytes?: number;
   /** The file and line at which the block starts, for error messages. */
   readonly origin?: { readonly file: string; readonly line: number };
+  /** Tells `eventTime` that no record after this block, in this partition, has an earlier time. */
+  readonly watermark?: Time | undefined;
 }
 
 /** A block of finished records. */

@@ -1,33 +1,62 @@
 /**
  * Event time takes two stages. The first reads times, and may take blocks in any order. The second
- * hears the largest times of all blocks in order, so it can give each record its exact watermark.
+ * hears the watermarks of all blocks in order, so it can give each record its exact watermark.
  */
 import { MillraceError, show } from '../core/errors.js';
 import { toEpochMs } from '../core/time.js';
-import type { Operator, OperatorContext, Output } from './operator.js';
+import type { BlockInfo, Operator, OperatorContext, Output } from './operator.js';
+import { type PartitionTime, passIdleTime } from './partition-time.js';
+
+/** Each is `Infinity` if it plays no part. */
+export interface TimeSettings {
+  readonly maxDelayMs: number;
+  readonly maxAheadMs: number;
+  readonly idleAfterMs: number;
+}
 
 /** As seconds, these are the years 2001 to 2286. As milliseconds, they are early in 1970. */
 const SECONDS_RANGE = { from: 1e9, to: 1e10 };
 
-/** Gives each record its time. In place of watermarks, it passes on the largest time in the block so far. */
-export function readTimes<T>(timeOf: (record: T) => unknown): Operator<T, T> {
-  let largest = -Infinity;
+/**
+ * Gives each record its time, and passes on the watermarks that the block alone would have. The first
+ * record always gives one, even if it is `-Infinity`, so that all threads learn that there was a record.
+ */
+export function readTimes<T>(
+  timeOf: (record: T) => unknown,
+  punctuationOf: ((record: T) => unknown) | undefined,
+  { maxDelayMs, maxAheadMs }: TimeSettings,
+): Operator<T, T> {
+  let highest = Number.NaN;
+  let latestAllowed = Infinity;
+
+  function read(what: string, given: unknown): number {
+    const time = toEpochMs(given);
+    if (time <= latestAllowed) return time;
+    const expected = Number.isNaN(time)
+      ? 'be epoch milliseconds, a Date or an ISO 8601 string'
+      : `not be after ${new Date(latestAllowed).toISOString()}, which is maxAhead past the clock`;
+    throw new MillraceError('BAD_RECORD', `${what} must ${expected}, got ${show(given)}`);
+  }
+
+  function raise(watermark: number, out: Output<T>): void {
+    if (watermark <= highest) return;
+    highest = watermark;
+    out.advance(watermark);
+  }
+
   return {
-    onBlockStart() {
-      largest = -Infinity;
+    onBlockStart({ block }) {
+      highest = Number.NaN;
+      latestAllowed = block.time + maxAheadMs;
     },
     onRecord(record, out) {
       const given = timeOf(record);
-      const time = toEpochMs(given);
-      if (Number.isNaN(time)) {
-        const expected = 'epoch milliseconds, a Date or an ISO 8601 string';
-        throw new MillraceError('BAD_RECORD', `a time must be ${expected}, got ${show(given)}`);
-      }
+      const punctuation = punctuationOf?.(record) ?? undefined;
+      const promised = punctuation === undefined ? -Infinity : read('a watermark', punctuation);
+      if (punctuation !== undefined && (given ?? undefined) === undefined) return raise(promised, out);
+      const time = read('a time', given);
       out.emitWithTime(record, time);
-      if (time > largest) {
-        largest = time;
-        out.advance(time);
-      }
+      raise(Math.max(time - maxDelayMs, promised), out);
     },
     onWatermark(watermark, out) {
       if (watermark === Infinity) out.advance(Infinity); // The stream has ended, as after a `take`.
@@ -35,20 +64,34 @@ export function readTimes<T>(timeOf: (record: T) => unknown): Operator<T, T> {
   };
 }
 
-/** A record's watermark is the largest time before it in its partition, less `maxDelayMs`. */
-export function trackWatermarks<T>(maxDelayMs: number, context: OperatorContext): Operator<T, T> {
-  // Watermarks are saved, not times, so that a larger `maxDelay` can't open closed windows again.
-  // They are never `Infinity`: a partition that has ended may go on in the job's next run.
-  const seen = new Map(context.restored as [number, number][] | undefined);
-  const largestOf = new Map(
-    context.partitions.map(({ number }) => [number, (seen.get(number) ?? -Infinity) + maxDelayMs]),
-  );
+/** Watermarks are saved, not times, so that a larger `maxDelay` can't open closed windows again. */
+type SavedTime = readonly [partition: number, watermark: number, follows?: true];
+
+/** Gives each record the watermark of its partition, and passes on the least among the partitions. */
+export function trackWatermarks<T>(
+  { maxDelayMs, idleAfterMs }: TimeSettings,
+  context: OperatorContext,
+): Operator<T, T> {
+  const saved = new Map((context.restored as SavedTime[] | undefined)?.map((each) => [each[0], each]));
+  const times = new Map<number, PartitionTime>();
+  for (const { number: partition } of context.partitions) {
+    const [, watermark = -Infinity, follows = watermark === -Infinity] = saved.get(partition) ?? [];
+    times.set(partition, { partition, watermark, idleFromMs: idleAfterMs, follows });
+  }
   const open = new Set(context.partitions.filter(({ ended }) => !ended).map(({ number }) => number));
-  // Of the partition whose block is in hand, and the least among the others.
-  const block = { largest: -Infinity, others: -Infinity };
+  const block = {
+    /** The watermark of its partition, as all threads have heard it. */
+    heard: -Infinity,
+    /** The same for the next record. It is ahead of `heard` among the results of one `flatMap` call. */
+    own: -Infinity,
+    /** The least among the other partitions. */
+    others: -Infinity,
+    hasRecords: false,
+  };
   let announced = -Infinity;
 
-  function checkUnit(time: number): void {
+  function checkUnit(watermark: number): void {
+    const time = maxDelayMs < Infinity ? watermark + maxDelayMs : watermark;
     if (time < SECONDS_RANGE.from || time >= SECONDS_RANGE.to) return;
     const date = new Date(time).toISOString().slice(0, 10);
     context.warn(
@@ -58,39 +101,64 @@ export function trackWatermarks<T>(maxDelayMs: number, context: OperatorContext)
   }
 
   function announce(out: Output<T>): void {
-    const watermark = Math.min(block.largest, block.others) - maxDelayMs;
+    const watermark = Math.min(block.heard, block.others);
     if (watermark <= announced) return;
     announced = watermark;
     out.advance(watermark);
   }
 
+  function keep(time: PartitionTime, { watermark = -Infinity, silences }: BlockInfo): void {
+    block.heard = Math.max(block.heard, watermark);
+    if (block.heard < Infinity) time.watermark = block.heard;
+    if (!block.hasRecords && watermark === -Infinity) return;
+    time.idleFromMs = (silences?.[0]?.waitedMs ?? 0) + idleAfterMs;
+    time.follows = time.watermark === -Infinity;
+  }
+
   return {
-    onBlockStart({ block: { partition } }) {
-      block.largest = largestOf.get(partition) ?? -Infinity;
+    onBlockStart({ block: { partition, silences = [] } }) {
+      for (const silence of silences) {
+        const time = times.get(silence.partition);
+        if (time) passIdleTime(time, silence);
+      }
+      // A barrier has no partition, but an operator before this one may release records in it.
+      block.heard = block.own = times.get(partition)?.watermark ?? announced;
+      block.hasRecords = false;
       block.others = Infinity;
       for (const other of open) {
-        if (other !== partition) block.others = Math.min(block.others, largestOf.get(other) as number);
+        if (other !== partition)
+          block.others = Math.min(block.others, (times.get(other) as PartitionTime).watermark);
       }
     },
     onRecord(record, out) {
-      out.emitWithWatermark(record, block.largest - maxDelayMs);
-      const { time } = out;
-      if (time > block.largest) block.largest = time;
+      out.emitWithWatermark(record, block.own);
+      const watermark = out.time - maxDelayMs;
+      if (watermark > block.own) block.own = watermark;
     },
-    onWatermark(time, out) {
-      if (time === Infinity) block.others = Infinity;
-      if (time > block.largest) block.largest = time;
-      if (announced === -Infinity) checkUnit(time);
+    onWatermark(watermark, out) {
+      if (watermark === Infinity) block.others = Infinity;
+      else block.hasRecords = true;
+      if (watermark > block.heard) block.heard = watermark;
+      if (watermark > block.own) block.own = watermark;
+      if (announced === -Infinity) checkUnit(watermark);
       announce(out);
     },
     onBlockEnd(out) {
       const { partition, ends } = out.block;
-      if (largestOf.has(partition) && block.largest < Infinity) largestOf.set(partition, block.largest);
+      const time = times.get(partition);
+      if (time) keep(time, out.block);
       if (ends !== 'nothing') open.delete(partition);
-      if (!open.has(partition)) block.largest = Infinity;
+      if (!open.has(partition)) block.heard = Infinity;
       if (ends === 'job') block.others = Infinity;
       announce(out);
+      if (out.block.silences)
+        context.tellTimes((time ? [time] : [...times.values()]).map((each) => ({ ...each })));
     },
-    save: () => Array.from(largestOf, ([number, largest]) => [number, largest - maxDelayMs]),
+    save: () =>
+      Array.from(
+        times.values(),
+        ({ partition, watermark, follows }): SavedTime =>
+          follows && watermark > -Infinity ? [partition, watermark, true] : [partition, watermark],
+      ),
   };
 }

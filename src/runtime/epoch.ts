@@ -50,6 +50,18 @@ export class ClosingEpoch {
     );
   }
 
+  /** For each vertex that has something to emit at some watermark, the least such. */
+  dueAt(): Map<Vertex, number> {
+    const due = new Map<Vertex, number>();
+    for (const vertex of this.setup.topology.vertices) {
+      for (const thread of vertex.threads) {
+        const { dueAt } = this.saved.get(actorId(vertex, thread)) as SavedMail;
+        if (dueAt < (due.get(vertex) ?? Infinity)) due.set(vertex, dueAt);
+      }
+    }
+    return due;
+  }
+
   get isComplete(): boolean {
     return this.saved.size === this.setup.topology.actorCount;
   }

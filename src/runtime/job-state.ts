@@ -21,6 +21,7 @@ import { ViewPort } from './ports/view-port.js';
 import { identityOf, matchState } from './restore/match-state.js';
 import { Storage, type StorageSetup } from './restore/storage.js';
 import { Setback } from './setback.js';
+import { LateWarnings } from './time/late-warnings.js';
 
 export interface JobStateSetup extends StorageSetup {
   readonly name: string;
@@ -48,6 +49,7 @@ export class JobState {
   readonly tuning: Tuning;
   readonly isDurable: boolean;
   readonly events: JobEmitter;
+  readonly lateWarnings: LateWarnings;
   readonly storage: Storage;
   readonly sources: readonly JobSource[];
   readonly ports: readonly JobPort[];
@@ -98,6 +100,7 @@ export class JobState {
     this.clock = clock;
     this.isDurable = setup.stateDir !== undefined;
     this.events = new JobEmitter(name);
+    this.lateWarnings = new LateWarnings(this, clock);
     this.storage = new Storage(setup, executor);
     this.counters = new Counters(topology);
     const shared = {
@@ -170,6 +173,7 @@ export class JobState {
       await port.restore?.(saved[vertex.node.id] ?? {}, this.storage);
     }
     this.saved = saved;
+    this.lateWarnings.begin();
     this.epoch = commit?.epoch ?? 0;
     this.latestTime = Math.max(this.latestTime, commit?.time ?? -Infinity);
     this.setback = undefined;
@@ -241,6 +245,7 @@ export class JobState {
     this.owesSinks = failure !== undefined;
     for (const [index, source] of this.sources.entries()) source.commit(progress[index]);
     for (const letter of closing.deadLetters()) this.events.report(letter, this.topology);
+    this.lateWarnings.update();
     this.events.announce('commit', { epoch });
     if (failure) throw failure.reason;
     // A commit of no blocks proves nothing: what failed may not have been tried again yet.

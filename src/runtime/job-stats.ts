@@ -60,7 +60,7 @@ export function statsOf(job: JobState): JobStats {
       recordsOut: count(stages.slice(-1), 'recordsOut'),
       late: count(stages, 'late'),
       skipped: count(stages, 'skipped'),
-      dropped: feed instanceof InputFeed ? feed.supply.queue.dropped : (port?.dropped ?? 0),
+      dropped: feed instanceof InputFeed ? feed.dropped : (port?.dropped ?? 0),
       mailbox: { size: count(stages, 'mailbox'), capacity: total(stages.map(capacityOf)) },
       busyMs: count(stages, 'busyMs'),
       restarts: job.restarts.get(node.name) ?? 0,

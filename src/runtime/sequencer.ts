@@ -5,8 +5,8 @@ import { STALL_MS } from '../actors/mailbox.js';
 import { MillraceError } from '../core/errors.js';
 import type { Cancel } from '../core/platform.js';
 import { StateLogs } from '../state/commits/state-logs.js';
+import { Admission } from './admission.js';
 import { BlockIssuer } from './block-issuer.js';
-import type { Place } from './dataflow/batch.js';
 import type { Post, SequencerMail, Stamped } from './dataflow/mail.js';
 import { postFrom } from './dataflow/stage-actor.js';
 import type { Vertex } from './dataflow/topology.js';
@@ -16,7 +16,7 @@ import { InputFeed } from './feeds/input-feed.js';
 import { ReaderFeed } from './feeds/reader-feed.js';
 import { HeldFailures } from './held-failures.js';
 import type { JobState } from './job-state.js';
-import { sizeUpTo } from './pace.js';
+import { Timekeeper } from './time/timekeeper.js';
 
 /** How long an epoch lasts under load. */
 const EPOCH_MS = 100;
@@ -30,26 +30,28 @@ class Sequencer {
   private readonly generation: number;
   private readonly post: Post;
   private readonly issuer: BlockIssuer;
+  private readonly timekeeper: Timekeeper;
+  private readonly admission: Admission;
   private readonly demand: Demand;
   private readonly logs: readonly StateLogs[];
   private hasNews = true;
   private opensWithBarrier: boolean;
-  private nextSource = 0;
   private readonly failures: HeldFailures;
-  /** A source that could not be read. It fails the job once what it gave before is committed. */
-  private failure: { readonly place: Place; readonly error: unknown } | undefined;
 
   private closing: ClosingEpoch | undefined;
   private committing: 'no' | 'yes' | 'slowly' = 'no';
-  private blocksInEpoch = 0;
   /** Set when the open epoch has lasted long enough, or the clock has made something due. */
   private epochIsDue = false;
+  /** The watermarks that vertices were waiting for at the last barrier. */
+  private dueAt: ReadonlyMap<Vertex, number> = new Map();
+  private cancelIdleTimer: Cancel | undefined;
+  private cancelHoldTimer: Cancel | undefined;
   private cancelEpochTimer: Cancel | undefined;
   private cancelWakeTimer: Cancel | undefined;
   private cancelStallTimer: Cancel | undefined;
 
   constructor(
-    readonly job: JobState,
+    private readonly job: JobState,
     private readonly context: ActorContext,
   ) {
     const { topology, sources, tuning } = job;
@@ -57,14 +59,15 @@ class Sequencer {
     this.post = postFrom(context, this.generation);
     this.failures = new HeldFailures(topology);
     this.issuer = new BlockIssuer(topology, sources, this.post, context.host.clock, () => job.now(), tuning);
+    this.timekeeper = new Timekeeper(job, context.host.clock);
+    this.admission = new Admission(job, this.issuer, this.timekeeper, () => this.hasPassedSetback());
     this.demand = new Demand(job, this.post);
     this.logs = job.nodes.map(({ id }) => new StateLogs(job.storage.store.logs, job.saved[id]?.stores));
     // A barrier has operators restore their state, pass on their watermarks, and tell of their timers.
     this.opensWithBarrier =
       job.needsOpeningCommit || topology.vertices.some(({ stage }) => stage.startsFinished);
-    for (const { feed, vertex } of sources) {
-      if (feed instanceof ReaderFeed)
-        feed.start(this.post, Math.ceil(vertex.threads.length / feed.readers.length) + 1);
+    for (const { feed, vertex, progress } of sources) {
+      if (feed instanceof ReaderFeed) feed.start(this.post, vertex.threads.length, progress);
     }
     job.onNews = () => this.wake();
     job.generationStart.notify();
@@ -75,6 +78,12 @@ class Sequencer {
     switch (mail.kind) {
       case 'offer':
         (this.job.sources[mail.source].feed as ReaderFeed).put(mail.reader, mail.offer);
+        break;
+      case 'waiting':
+        (this.job.sources[mail.source].feed as ReaderFeed).noteWaiting(mail.partition);
+        break;
+      case 'times':
+        this.timekeeper.hear(mail);
         break;
       case 'done':
         this.issuer.done(mail.block);
@@ -105,18 +114,23 @@ class Sequencer {
   }
 
   step(): void {
-    const { job } = this;
+    const { job, admission, timekeeper } = this;
     if (job.hasEnded) return;
     for (const { port } of job.ports) if (port.failure) throw port.failure;
     if (this.closing?.isComplete && this.committing === 'no') this.commit(this.closing);
     if (this.opensWithBarrier) this.sendBarrier('nothing', false);
     const inDemand = this.demand.update();
-    if (inDemand) this.forgetFailuresOutside(inDemand);
-    if (this.failures.isEmpty && !this.closing?.setup.isLast && this.committing !== 'slowly') {
-      const isIdle = this.failure !== undefined || job.onPaused !== undefined || this.admit(inDemand);
+    if (inDemand) this.forgetOutside(inDemand);
+    const isRunning = this.failures.isEmpty && !this.closing?.setup.isLast && this.committing !== 'slowly';
+    const isShut = admission.failure !== undefined || job.onPaused !== undefined;
+    timekeeper.update(!isRunning || isShut || admission.isPaused, this.issuer.oldest);
+    admission.hasHeldBack = false;
+    if (isRunning) {
+      const isIdle = isShut || admission.admit(inDemand);
       job.isBacklogged = !isIdle;
       if (!this.closing) this.considerBarrier(isIdle);
     }
+    this.watchQuietPartitions();
     this.failInTurn();
   }
 
@@ -125,57 +139,31 @@ class Sequencer {
     this.context.wake();
   }
 
-  /** Lets blocks in, from each source in turn. True if it stopped for want of blocks, not of room. */
-  private admit(inDemand: Set<Vertex> | undefined): boolean {
-    const { job, issuer } = this;
-    const { sources } = job;
-    const isPaused = job.ports.some(({ port }) => port.isFull) && !job.isWindingDown;
-    for (let idle = 0; idle < sources.length && !this.failure; ) {
-      if (issuer.inFlight >= issuer.pace.window || this.hasPassedSetback()) return false;
-      const index = this.nextSource++ % sources.length;
-      idle = this.admitFrom(index, inDemand?.has(sources[index].vertex) ?? true, isPaused) ? 0 : idle + 1;
-    }
-    return (
-      isPaused || !sources.some((source) => !source.hasEnded && source.mayBegin && source.feed.isFlowing)
-    );
+  /** Sets the timers of a job in which nothing may happen for a while, but for partitions that are quiet. */
+  private watchQuietPartitions(): void {
+    const { admission, timekeeper, context } = this;
+    this.cancelIdleTimer?.();
+    this.cancelHoldTimer?.();
+    // An epoch that has blocks ends soon in any case, and its barrier tells what is due then.
+    const sleepMs = this.closing || admission.blocksInEpoch > 0 ? Infinity : timekeeper.sleepMs(this.dueAt);
+    if (sleepMs < Infinity) this.cancelIdleTimer = context.timer(sleepMs, () => this.endEpochSoon());
+    const holdMs = admission.hasHeldBack ? timekeeper.patienceLeftMs : Infinity;
+    if (holdMs < Infinity)
+      this.cancelHoldTimer = context.host.clock.after(holdMs, () => this.wake(), 'pause');
   }
 
-  private admitFrom(index: number, isInDemand: boolean, isPaused: boolean): boolean {
-    const { job, issuer } = this;
-    const source = job.sources[index];
-    const { feed, progress } = source;
-    if (feed instanceof InputFeed) feed.releaseWaiters();
-    if (source.hasEnded) return false;
-    if (!isInDemand) {
-      // The end goes through the job like any other, so that windows close on what was read.
-      issuer.issue(index, { kind: 'end', partition: progress.findIndex(({ ended }) => !ended) });
-      this.blocksInEpoch++;
-      return true;
-    }
-    if (!source.mayBegin) return false;
-    const start = { source: index, partition: 0, offset: progress[0].offset };
-    if (isPaused && !(feed instanceof InputFeed && start.offset < feed.flushing)) return false;
-
-    // A reader's blocks are cut before they get here, so it minds the setback itself.
-    const size =
-      feed instanceof ReaderFeed ? issuer.pace.size : sizeUpTo(job.setback?.place, start, issuer.pace.size);
-    const offer = feed.next(size, progress);
-    if (!offer) return false;
-    if (offer.kind === 'failure') {
-      const place = { source: index, partition: offer.partition, offset: progress[offer.partition].offset };
-      this.failure = { place, error: offer.error };
-      return false;
-    }
-    issuer.issue(index, offer);
-    this.blocksInEpoch++;
-    return true;
+  stop(): void {
+    this.cancelHoldTimer?.();
+    this.job.onNews = () => {};
   }
 
-  /** What nobody wants can't fail the job. */
-  private forgetFailuresOutside(inDemand: Set<Vertex>): void {
+  /** What nobody wants can't fail the job, or hold it back. */
+  private forgetOutside(inDemand: Set<Vertex>): void {
     const { sources } = this.job.topology;
     this.failures.keepOnly(inDemand);
-    if (this.failure && !inDemand.has(sources[this.failure.place.source])) this.failure = undefined;
+    this.timekeeper.forgetOutside(inDemand);
+    if (this.admission.failure && !inDemand.has(sources[this.admission.failure.place.source]))
+      this.admission.failure = undefined;
   }
 
   /** True if the open epoch has got past the last failure, and so should commit before the next one. */
@@ -183,7 +171,7 @@ class Sequencer {
     const { setback } = this.job;
     if (
       !setback ||
-      this.blocksInEpoch === 0 ||
+      this.admission.blocksInEpoch === 0 ||
       (this.closing && setback.isPassedBy(this.closing.setup.progress))
     )
       return false;
@@ -193,20 +181,20 @@ class Sequencer {
   private considerBarrier(isIdle: boolean): void {
     const { job, issuer } = this;
     const hasEnded = job.sources.every((source) => source.hasEnded);
-    if (job.onPaused && !this.failure) {
-      if (this.blocksInEpoch > 0 || job.epoch === 0) this.sendBarrier('nothing', false);
+    if (job.onPaused && !this.admission.failure) {
+      if (this.admission.blocksInEpoch > 0 || job.epoch === 0) this.sendBarrier('nothing', false);
       else job.onPaused();
     } else if (
-      !this.failure &&
+      !this.admission.failure &&
       (hasEnded || (job.isWindingDown && isIdle && job.sources.every((source) => source.mayBegin)))
     ) {
       this.sendBarrier(hasEnded || job.stopping?.windows === 'emit' ? 'job' : 'nothing', true);
     } else if (
       this.epochIsDue ||
-      (this.blocksInEpoch > 0 && ((isIdle && issuer.inFlight <= 1) || this.isUrgent()))
+      (this.admission.blocksInEpoch > 0 && ((isIdle && issuer.inFlight <= 1) || this.isUrgent()))
     ) {
       this.sendBarrier('nothing', false);
-    } else if (this.blocksInEpoch > 0) {
+    } else if (this.admission.blocksInEpoch > 0) {
       this.cancelEpochTimer ??= this.context.timer(EPOCH_MS, () => this.endEpochSoon());
     }
   }
@@ -221,9 +209,9 @@ class Sequencer {
     );
     return (
       completesFlush ||
-      this.failure !== undefined ||
+      this.admission.failure !== undefined ||
       this.hasPassedSetback() ||
-      this.blocksInEpoch >= job.tuning.maxEpochBlocks() ||
+      this.admission.blocksInEpoch >= job.tuning.maxEpochBlocks() ||
       job.ports.some(({ port }) => port.wantsCommit)
     );
   }
@@ -239,16 +227,16 @@ class Sequencer {
     this.cancelEpochTimer = undefined;
     const closing = new ClosingEpoch({
       epoch: job.epoch + 1,
-      barrier: this.issuer.issueBarrier(ends),
+      barrier: this.issuer.issueBarrier(ends, this.timekeeper.silences()),
       progress: job.progress(),
-      hasBlocks: this.blocksInEpoch > 0,
+      hasBlocks: this.admission.blocksInEpoch > 0,
       isLast,
       topology: job.topology,
       logs: this.logs,
     });
     const why = this.opensWithBarrier ? ' to restore its state' : '';
     this.closing = closing;
-    this.blocksInEpoch = 0;
+    this.admission.blocksInEpoch = 0;
     this.epochIsDue = this.opensWithBarrier = false;
     this.cancelStallTimer = this.context.timer(STALL_MS, () => {
       // A stuck callback holds up all actors on its thread, so the first of them may not be to blame.
@@ -261,6 +249,7 @@ class Sequencer {
 
   private commit(epoch: ClosingEpoch): void {
     this.committing = 'yes';
+    this.dueAt = epoch.dueAt();
     this.cancelStallTimer?.();
     const cancelSlowTimer = this.context.timer(SLOW_COMMIT_MS, () => {
       this.committing = 'slowly';
@@ -291,9 +280,9 @@ class Sequencer {
     if (due) {
       this.job.failedAt = due.place;
       this.post(due.actor, { kind: 'crash' });
-    } else if (this.failure && oldest === Infinity) {
-      this.job.failedAt = this.failure.place;
-      throw this.failure.error;
+    } else if (this.admission.failure && oldest === Infinity) {
+      this.job.failedAt = this.admission.failure.place;
+      throw this.admission.failure.error;
     }
   }
 }
@@ -303,7 +292,5 @@ export const sequencerBehavior: Behavior<Sequencer> = {
   on: { step: (sequencer) => sequencer.step() },
   control: (sequencer, mail: Stamped<SequencerMail>) => sequencer.control(mail),
   next: (sequencer) => sequencer.next(),
-  stop({ job }) {
-    job.onNews = () => {};
-  },
+  stop: (sequencer) => sequencer.stop(),
 };

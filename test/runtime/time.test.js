@@ -65,6 +65,55 @@ describe('with eventTime', () => {
     expect(await rowsAt('2030-01-01')).toEqual(await rowsAt(0));
   });
 
+  test('a year-old stream that is replayed at full speed gives the windows that it gave live', async () => {
+    const times = range(60).map((n) => n * 1000 + ((n * 37) % 11) * 300);
+    const rowsOf = (stream) =>
+      stream
+        .eventTime((t) => t, { maxDelay: '3s', idleAfter: '2s', maxAhead: '1m' })
+        .window(tumbling('10s'))
+        .aggregate({ all: toArray() });
+    const live = simulated((flow) => {
+      const events = flow.input();
+      return { events, rows: rowsOf(events) };
+    });
+    for (const time of times) {
+      await live.inputs.events.send(time);
+      await live.advance('1s');
+    }
+    await live.advance('1m');
+    const replay = simulated((flow) => ({ rows: rowsOf(flow.from(times)) }), { now: '1971-01-01' });
+    expect(await replay.drain('rows')).toEqual(await live.drain('rows'));
+  });
+
+  test('with idleAfter, the 12:00 window is emitted although all input stops at 12:00:30', async () => {
+    const job = simulated(
+      (flow) => {
+        const clicks = flow.input();
+        const timed = clicks.eventTime((t) => t, { idleAfter: '10s' });
+        return { clicks, rows: timed.window(tumbling('1m')).aggregate({ n: count() }) };
+      },
+      { now: '2026-01-01T12:00:30' },
+    );
+    await job.inputs.clicks.sendAll(['2026-01-01T12:00:10', '2026-01-01T12:00:30']);
+    await job.advance('40s');
+    expect(await job.drain('rows')).toMatchObject([{ start: Date.UTC(2026, 0, 1, 12), n: 2 }]);
+  });
+
+  test.each([0, 2])('with maxAhead, a record of 2106 makes no other late, on %i threads', async (threads) => {
+    const job = simulated(
+      (flow) => {
+        const times = ['2026-01-01T12:00:01', '2106-02-07', '2026-01-01T12:00:02', '2026-01-01T13:00'];
+        const timed = flow.from(times).eventTime((t) => t, { maxAhead: '1h' });
+        return { rows: timed.window(tumbling('1m')).aggregate({ n: count() }), dead: flow.deadLetters };
+      },
+      { threads, now: '2026-01-01T12:00', onError: 'skip' },
+    );
+    expect(await job.drain('rows')).toMatchObject([{ n: 2 }, { n: 1 }]);
+    expect(await job.drain('dead')).toMatchObject([
+      { record: '2106-02-07', position: { offset: 1 }, error: { code: 'BAD_RECORD' } },
+    ]);
+  });
+
   test('a time may be a Date or an ISO string, and anything else is a bad record with a position', async () => {
     const job = timed([new Date(1), '1970-01-01T00:00:00.002', undefined, 'yesterday'], { onError: 'skip' });
     expect(await job.drain('rows')).toMatchObject([{ all: { length: 2 } }]);

@@ -63,6 +63,11 @@ export class Counters {
     return actors.reduce((total, counters) => total + counters[Counter[name]], 0);
   }
 
+  most(vertices: readonly Vertex[], name: keyof typeof Counter): number {
+    const actors = vertices.flatMap((vertex) => this.actorsOf(vertex));
+    return Math.max(...actors.map((counters) => counters[Counter[name]]));
+  }
+
   /** An operator that is in the middle of a batch on some thread. */
   runningVertex(): Vertex | undefined {
     return this.topology.vertices.find((vertex) => this.total([vertex], 'isRunning') > 0);

@@ -20,6 +20,7 @@ import type { SourcePosition } from '../../core/errors.js';
 import type { Parcel } from '../../core/parcel.js';
 import { CALLING_THREAD } from '../../core/platform.js';
 import type { Column } from '../../mailbox/columns.js';
+import type { PartitionTime } from '../../operators/partition-time.js';
 import type { Writer } from '../../state/commits/state-logs.js';
 import type { Chunk } from '../../state/journal.js';
 import type { SavedStore } from './actor-stores.js';
@@ -94,6 +95,15 @@ export interface SavedMail {
   readonly deadLetters: Parcel<PlacedLetter[]> | undefined;
   /** The clock time at which this actor has something to emit, or `Infinity`. */
   readonly wakeAt: number;
+  /** The same for its watermark. */
+  readonly dueAt: number;
+}
+
+/** An `eventTime` has got to the end of a block. */
+export interface TimesMail {
+  readonly kind: 'times';
+  readonly vertex: number;
+  readonly times: readonly PartitionTime[];
 }
 
 /** The next block of a partition, or its end, or the failure to read it. */
@@ -106,6 +116,7 @@ export type Offer =
       readonly position?: Parcel;
       readonly bytes?: number;
       readonly origin?: Block['origin'];
+      readonly watermark?: number | undefined;
     }
   | { readonly kind: 'end'; readonly partition: number }
   | { readonly kind: 'failure'; readonly partition: number; readonly error: unknown };
@@ -115,6 +126,9 @@ export type SequencerMail =
   | SavedMail
   /** From a reader. A failure's error is in a parcel. */
   | { readonly kind: 'offer'; readonly source: number; readonly reader: Address; readonly offer: Offer }
+  /** From a reader whose `read` has found no data for now. It holds until that partition's next offer. */
+  | { readonly kind: 'waiting'; readonly source: number; readonly partition: number }
+  | TimesMail
   /** An actor with no outputs has finished with a block. */
   | { readonly kind: 'done'; readonly block: number }
   /** An operator wants no more records. */
@@ -133,8 +147,9 @@ export interface FailedMail {
   readonly place: Place | undefined;
 }
 
-/** Lets a reader offer `blocks` more blocks, of about `size` records. */
+/** Lets a reader offer `blocks` more blocks on one of its lanes, of about `size` records. */
 export interface ReaderMail {
+  readonly lane: number;
   readonly blocks: number;
   readonly size: number;
 }

@@ -5,7 +5,13 @@ import type { Offer } from '../dataflow/mail.js';
 /** A source as the sequencer sees it, on the calling thread. */
 export interface Feed {
   /** What comes after `progress`, with about `size` records, or `undefined` if nothing is ready. */
-  next(size: number, progress: readonly Progress[]): Offer | undefined;
+  next(
+    size: number,
+    progress: readonly Progress[],
+    isHeld: (partition: number) => boolean,
+  ): Offer | undefined;
+  /** True if the partition has been asked for records, and is waiting for the world outside to have some. */
+  isQuiet(partition: number, progress: readonly Progress[]): boolean;
   /** True if more is about to come, so that this is a poor moment to end an epoch. */
   readonly isFlowing: boolean;
   /** What lies before `progress` will not be asked for again. */

@@ -47,10 +47,17 @@ export class FunctionSupply implements Supply {
     return this.refill.isUnderWay;
   }
 
+  get isReady(): boolean {
+    return this.reading !== undefined && this.toSkip === 0 && !this.room.isAwaited;
+  }
+
   pull(wanted: number): unknown[] {
     const size = Math.min(wanted, MAX_BLOCK_RECORDS);
     this.wanted = size;
-    if (!this.ending) this.reading ??= this.read();
+    if (!this.ending && !this.reading) {
+      this.reading = this.read();
+      this.wake(); // It may turn out to be quiet.
+    }
     if (this.refill.isUnderWay && this.buffer.length < size && !this.ending) return [];
     if (this.room.isAwaited) this.refill.begin();
     this.room.notify();
@@ -102,6 +109,7 @@ export class FunctionSupply implements Supply {
   private accept(record: unknown): boolean {
     if (this.ending) return false;
     if (this.toSkip > 0) {
+      if (this.toSkip === 1) this.wake(); // From here on it can be quiet.
       if (--this.toSkip % SKIPS_BETWEEN_TURNS !== 0) return false;
       this.executor.schedule(() => this.room.notify());
       return true;

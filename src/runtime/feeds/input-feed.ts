@@ -39,6 +39,8 @@ const anIterable = rule('an iterable or an async iterable', isIterable);
 /** The feed of a `flow.input()`, which also knows who is waiting for which record to be committed. */
 export class InputFeed extends ReplayFeed<InputSupply> {
   private committed = 0;
+  /** What earlier runs have dropped. */
+  droppedBefore: number | undefined;
   private flushTarget = 0;
   private failure: { readonly error: unknown } | undefined;
   private readonly waiters = new Fifo<{ readonly count: number; readonly done: Deferred<void> }>();
@@ -73,6 +75,15 @@ export class InputFeed extends ReplayFeed<InputSupply> {
   /** The records that a `flush()` is waiting for: they run through even while an output is full. */
   get flushing(): number {
     return Math.min(this.flushTarget, this.accepted);
+  }
+
+  /** True while a `flush()` or a sender waits for a commit. */
+  get isWaitedOn(): boolean {
+    return this.waiters.length > 0;
+  }
+
+  get dropped(): number {
+    return (this.droppedBefore ?? 0) + this.supply.queue.dropped;
   }
 
   flush(): Promise<void> {
@@ -137,6 +148,7 @@ export class InputFeed extends ReplayFeed<InputSupply> {
     if (count <= this.committed) return;
     const done = deferred();
     this.waiters.push({ count, done });
+    this.setup.wake(); // It may have been held back until now.
     await done.promise;
   }
 }

@@ -19,6 +19,7 @@ export interface InputSetup {
 /** The queue behind `flow.input()`. */
 export class InputSupply implements Supply {
   ending: Supply['ending'];
+  readonly isReady = true;
   readonly queue: BoundedQueue<unknown>;
   private readonly refill: Refill;
   /** Ends the wait of each sender that has no room yet. */
@@ -31,9 +32,8 @@ export class InputSupply implements Supply {
     this.queue = new BoundedQueue(limits, {
       onDrop: () => {
         if (this.queue.dropped > 1) return;
-        warn(
-          new MillraceError('DROPPED', `the input "${name}" is full and drops records; stats() counts them`),
-        );
+        const message = `the input "${name}" is full and drops records; stats() counts them`;
+        warn(new MillraceError('DROPPED', message, { operator: name }));
       },
     });
   }

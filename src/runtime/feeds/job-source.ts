@@ -51,11 +51,28 @@ export class JobSource {
     this.feed =
       origin?.type === 'input'
         ? new InputFeed({ ...setup, name, limits: origin.limits })
-        : new ReaderFeed(false);
+        : new ReaderFeed(false, false);
   }
 
   get hasEnded(): boolean {
     return this.progress.every((partition) => partition.ended);
+  }
+
+  /** True if it is sure to end, and never waits for data. */
+  get isBounded(): boolean {
+    const { origin } = this.vertex.node;
+    if (origin?.type === 'function') return origin.length !== undefined;
+    return origin?.type === 'source' && origin.definition.bounded === true;
+  }
+
+  get isSequential(): boolean {
+    const { origin } = this.vertex.node;
+    return origin?.type === 'source' && origin.definition.sequential === true;
+  }
+
+  /** False if the partition must wait for those before it to end. */
+  hasTurn(partition: number): boolean {
+    return !this.isSequential || this.progress.findIndex(({ ended }) => !ended) === partition;
   }
 
   /** A commit has carried the end of those it waits for through all operators. */
@@ -71,7 +88,7 @@ export class JobSource {
       await executor.track(this.list(origin.definition, saved)).catch((cause) => {
         throw sourceFailure(name, cause);
       });
-      this.feed = new ReaderFeed(origin.definition.bounded ?? false);
+      this.feed = new ReaderFeed(this.isBounded, this.isSequential);
     } else {
       const offset = saved[0]?.offset ?? 0;
       this.found = [saved[0]];
@@ -80,6 +97,7 @@ export class JobSource {
         const supply = new FunctionSupply(name, origin, offset, executor, wake);
         this.feed = new ReplayFeed(name, supply, crossesThreads);
       }
+      if (this.feed instanceof InputFeed) this.feed.droppedBefore ??= saved[0]?.dropped ?? 0;
       (this.feed as ReplayFeed).startAt(offset);
     }
     if (this.isStopped) void this.feed.close();
@@ -108,10 +126,11 @@ export class JobSource {
   }
 
   save(progress: readonly Progress[]): SavedPartition[] {
+    const dropped = this.feed instanceof InputFeed ? this.feed.dropped : 0;
     return progress.map((each, i) => {
       // It is still at its end until it has given more.
       const ended = each.ended || (this.found[i]?.ended === true && this.found[i].offset === each.offset);
-      return { ...each, ended, id: this.ids[i], number: this.numbers[i] };
+      return { ...each, ended, id: this.ids[i], number: this.numbers[i], ...(dropped > 0 && { dropped }) };
     });
   }
 

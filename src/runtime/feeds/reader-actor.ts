@@ -7,6 +7,7 @@ import { fromParcel, portable, toParcel } from '../../core/parcel.js';
 import { CALLING_THREAD, settlesWithin } from '../../core/platform.js';
 import { Wakeup } from '../../core/promises.js';
 import type { SourceBlock, SourceDefinition } from '../../core/source.js';
+import { toEpochMs } from '../../core/time.js';
 import { encode } from '../../mailbox/columns.js';
 import type { Progress } from '../../state/commits/commit.js';
 import type { Place } from '../dataflow/batch.js';
@@ -24,6 +25,7 @@ import { postFrom } from '../dataflow/stage-actor.js';
 import { sizeUpTo } from '../pace.js';
 import { sourceFailure } from './feed.js';
 import { isIterable } from './iterable.js';
+import { laneOf } from './reader-feed.js';
 
 /** How long a source that ignores its signal may hold up a stop. */
 export const CLOSE_TIMEOUT_MS = 1000;
@@ -48,7 +50,8 @@ class Reader {
   readonly reading: Promise<unknown>;
   private readonly post: Post;
   private readonly news = new Wakeup();
-  private credit = 0;
+  /** By lane. */
+  private readonly credit = new Map<number, number>();
   private size = 1;
 
   constructor(
@@ -66,7 +69,7 @@ class Reader {
 
   control({ generation, mail }: Stamped<ReaderMail>): void {
     if (generation !== this.argument.generation) return;
-    this.credit += mail.blocks;
+    this.credit.set(mail.lane, (this.credit.get(mail.lane) ?? 0) + mail.blocks);
     this.size = mail.size;
     this.news.notify();
   }
@@ -74,7 +77,7 @@ class Reader {
   private async readInOrder(assignments: readonly Assignment[]): Promise<void> {
     for (const assignment of assignments) {
       try {
-        if (await this.mayRead()) await this.read(assignment);
+        if (await this.mayRead(assignment.index)) await this.read(assignment);
       } catch (cause) {
         const error = toParcel(portable(sourceFailure(this.name, cause)));
         return this.offer({ kind: 'failure', partition: assignment.index, error });
@@ -104,29 +107,50 @@ class Reader {
     const track = <T>(work: T | Promise<T>): T | Promise<T> =>
       this.definition.bounded ? executor.track(Promise.resolve(work)) : work;
     try {
-      // Credit is spent after the read, so that a quiet partition holds none that a busy one needs.
       do {
-        const next = await track(iterator.next());
+        const next = await (this.definition.bounded
+          ? track(iterator.next())
+          : this.watch(iterator.next(), index));
         if (next.done) return this.offer({ kind: 'end', partition: index });
         const offer = this.toOffer(next.value, index, offset);
         offset += offer.size;
         this.offer(offer);
-      } while (await this.mayRead());
+      } while (await this.mayRead(index));
     } finally {
       await track(iterator.return?.());
     }
   }
 
-  private async mayRead(): Promise<boolean> {
+  /** Tells the sequencer if `read` has nothing at hand. Silence alone could mean that this thread is busy. */
+  private async watch<T>(reading: T | Promise<T>, partition: number): Promise<T> {
+    const { host, signal } = this.context;
+    let isOver = false;
+    host.executor.schedule(() => {
+      if (!isOver && !signal.aborted)
+        this.post(SEQUENCER, { kind: 'waiting', source: this.argument.source, partition });
+    });
+    try {
+      return await reading;
+    } finally {
+      isOver = true;
+    }
+  }
+
+  private laneOf(partition: number): number {
+    return laneOf(partition, this.definition.sequential ?? false);
+  }
+
+  private async mayRead(partition: number): Promise<boolean> {
     const { signal } = this.context;
-    while (this.credit <= 0 && !signal.aborted) await this.news.wait();
+    while ((this.credit.get(this.laneOf(partition)) ?? 0) <= 0 && !signal.aborted) await this.news.wait();
     return !signal.aborted;
   }
 
   private offer(offer: Offer): void {
     const { self, signal } = this.context;
     if (signal.aborted) return;
-    this.credit--;
+    const lane = this.laneOf(offer.partition);
+    this.credit.set(lane, (this.credit.get(lane) ?? 0) - 1);
     const transfer = offer.kind === 'block' && 'raw' in offer.payload ? offer.payload.transfer : [];
     const reader = { id: self.id, thread: self.thread };
     this.post(SEQUENCER, { kind: 'offer', source: this.argument.source, reader, offer }, transfer);
@@ -143,13 +167,19 @@ class Reader {
       );
     }
     const { bytes, origin } = block;
-    const position = toParcel(copy(block.position));
+    const watermark = block.watermark === undefined ? undefined : toEpochMs(block.watermark);
+    if (Number.isNaN(watermark)) {
+      const expected = 'epoch milliseconds, a Date or an ISO 8601 string';
+      const message = `source "${this.name}": a watermark must be ${expected}, got ${show(block.watermark)}`;
+      throw new MillraceError('BAD_SOURCE', message);
+    }
+    const fields = { partition, position: toParcel(copy(block.position)), bytes, origin, watermark };
     if ('records' in block) {
       const payload = this.pack(block.records.slice(), partition, offset);
-      return { kind: 'block', partition, size: block.records.length, payload, position, bytes, origin };
+      return { kind: 'block', size: block.records.length, payload, ...fields };
     }
     const payload = { raw: toParcel(block.data), transfer: block.transfer ?? [] };
-    return { kind: 'block', partition, size: block.count, payload, position, bytes, origin };
+    return { kind: 'block', size: block.count, payload, ...fields };
   }
 
   private pack(records: readonly unknown[], partition: number, offset: number): Payload {

@@ -1,47 +1,75 @@
 import type { Address } from '../../actors/behavior.js';
-import { Fifo } from '../../core/fifo.js';
 import { fromParcel, type Parcel } from '../../core/parcel.js';
+import type { Progress } from '../../state/commits/commit.js';
 import type { Offer, Post } from '../dataflow/mail.js';
 import { RAMP_BLOCKS } from '../pace.js';
 import type { Feed } from './feed.js';
 
+/**
+ * Each partition has credit of its own, so that one can be held back while the others are read.
+ * Those of a sequential source share theirs.
+ */
+export function laneOf(partition: number, isSequential: boolean): number {
+  return isSequential ? 0 : partition;
+}
+
 /** The blocks that the readers of a `source()` have offered, in the order in which they came. */
 export class ReaderFeed implements Feed {
   readers: readonly Address[] = [];
-  private offers = new Fifo<{ readonly reader: Address; readonly offer: Offer }>();
+  private offers: { readonly reader: Address; readonly offer: Offer }[] = [];
   private post: Post | undefined;
   private readAhead = 1;
-  /** How many blocks each reader has given in this generation. */
-  private readonly taken = new Map<string, number>();
+  /** How many blocks each lane has given in this generation. */
+  private readonly taken = new Map<number, number>();
+  /** The partitions whose `read` is waiting for data. */
+  private readonly waiting = new Set<number>();
   private isClosed = false;
 
-  constructor(private readonly isBounded: boolean) {}
+  constructor(
+    private readonly isBounded: boolean,
+    private readonly isSequential: boolean,
+  ) {}
 
   get isFlowing(): boolean {
     return this.isBounded && !this.isClosed;
   }
 
-  /** Begins a generation, whose readers go on from the last commit. */
-  start(post: Post, readAhead: number): void {
-    this.offers = new Fifo();
+  isQuiet(partition: number): boolean {
+    return this.waiting.has(partition) && !this.offers.some(({ offer }) => offer.partition === partition);
+  }
+
+  /** Begins a generation, whose readers go on from the last commit, and whose blocks go to `threads` threads. */
+  start(post: Post, threads: number, progress: readonly Progress[]): void {
+    const open = [...progress.keys()].filter((partition) => !progress[partition].ended);
+    const lanes = new Set(open.map((partition) => laneOf(partition, this.isSequential)));
+    this.offers = [];
     this.post = post;
-    this.readAhead = readAhead;
+    this.readAhead = lanes.size > 2 * threads ? 1 : Math.ceil(threads / lanes.size) + 1;
     this.taken.clear();
-    if (!this.isClosed) for (const reader of this.readers) post(reader, { blocks: 1, size: 1 });
+    this.waiting.clear();
+    if (this.isClosed) return;
+    for (const lane of lanes) post(this.readers[lane % this.readers.length], { lane, blocks: 1, size: 1 });
   }
 
   put(reader: Address, offer: Offer): void {
     this.offers.push({ reader, offer });
+    this.waiting.delete(offer.partition);
   }
 
-  next(size: number): Offer | undefined {
-    const next = this.isClosed ? undefined : this.offers.shift();
-    if (!next) return undefined;
-    const { reader, offer } = next;
+  noteWaiting(partition: number): void {
+    this.waiting.add(partition);
+  }
+
+  next(size: number, _progress: unknown, isHeld: (partition: number) => boolean): Offer | undefined {
+    const candidates = this.isSequential ? this.offers.slice(0, 1) : this.offers;
+    const index = this.isClosed ? -1 : candidates.findIndex(({ offer }) => !isHeld(offer.partition));
+    if (index < 0) return undefined;
+    const [{ reader, offer }] = this.offers.splice(index, 1);
     if (offer.kind === 'failure') return { ...offer, error: fromParcel(offer.error as Parcel) };
-    const taken = (this.taken.get(reader.id) ?? 0) + 1;
-    this.taken.set(reader.id, taken);
-    this.post?.(reader, { blocks: taken === RAMP_BLOCKS ? this.readAhead : 1, size });
+    const lane = laneOf(offer.partition, this.isSequential);
+    const taken = (this.taken.get(lane) ?? 0) + 1;
+    this.taken.set(lane, taken);
+    this.post?.(reader, { lane, blocks: taken === RAMP_BLOCKS ? this.readAhead : 1, size });
     return offer;
   }
 

@@ -11,6 +11,8 @@ export interface Supply {
   /** Records that it has taken in, and that have not been pulled. */
   readonly buffered: number;
   readonly isFlowing: boolean;
+  /** False while it has not yet got to where new records would come from. */
+  readonly isReady: boolean;
   /** Set when no more will be taken in: its records ran out, it was closed before that, or it failed. */
   readonly ending: 'exhausted' | 'cut' | { readonly error: unknown } | undefined;
   close(): Promise<void>;
@@ -32,7 +34,17 @@ export class ReplayFeed<Source extends Supply = Supply> implements Feed {
     return this.supply.isFlowing;
   }
 
-  next(size: number, [{ offset }]: readonly Progress[]): Offer | undefined {
+  isQuiet(_partition: number, [{ offset }]: readonly Progress[]): boolean {
+    const { isReady, isFlowing, ending } = this.supply;
+    return isReady && !isFlowing && !ending && offset >= this.accepted;
+  }
+
+  next(
+    size: number,
+    [{ offset }]: readonly Progress[],
+    isHeld: (partition: number) => boolean,
+  ): Offer | undefined {
+    if (offset < this.accepted && isHeld(0)) return undefined;
     const records = offset < this.pulled ? this.replay(offset, size) : this.pull(size);
     if (records.length === 0) {
       const { ending, buffered } = this.supply;
