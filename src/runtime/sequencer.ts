@@ -16,6 +16,7 @@ import { InputFeed } from './feeds/input-feed.js';
 import { ReaderFeed } from './feeds/reader-feed.js';
 import { HeldFailures } from './held-failures.js';
 import type { JobState } from './job-state.js';
+import { QuietTimers } from './time/quiet-timers.js';
 import { Timekeeper } from './time/timekeeper.js';
 
 /** How long an epoch lasts under load. */
@@ -31,6 +32,7 @@ class Sequencer {
   private readonly post: Post;
   private readonly issuer: BlockIssuer;
   private readonly timekeeper: Timekeeper;
+  private readonly quietTimers: QuietTimers;
   private readonly admission: Admission;
   private readonly demand: Demand;
   private readonly logs: readonly StateLogs[];
@@ -42,16 +44,12 @@ class Sequencer {
   private committing: 'no' | 'yes' | 'slowly' = 'no';
   /** Set when the open epoch has lasted long enough, or the clock has made something due. */
   private epochIsDue = false;
-  /** The watermarks that vertices were waiting for at the last barrier. */
-  private dueAt: ReadonlyMap<Vertex, number> = new Map();
-  private cancelIdleTimer: Cancel | undefined;
-  private cancelHoldTimer: Cancel | undefined;
   private cancelEpochTimer: Cancel | undefined;
   private cancelWakeTimer: Cancel | undefined;
   private cancelStallTimer: Cancel | undefined;
 
   constructor(
-    private readonly job: JobState,
+    readonly job: JobState,
     private readonly context: ActorContext,
   ) {
     const { topology, sources, tuning } = job;
@@ -60,6 +58,8 @@ class Sequencer {
     this.failures = new HeldFailures(topology);
     this.issuer = new BlockIssuer(topology, sources, this.post, context.host.clock, () => job.now(), tuning);
     this.timekeeper = new Timekeeper(job, context.host.clock);
+    const wake = (): void => this.wake();
+    this.quietTimers = new QuietTimers(context, () => this.endEpochSoon(), wake);
     this.admission = new Admission(job, this.issuer, this.timekeeper, () => this.hasPassedSetback());
     this.demand = new Demand(job, this.post);
     this.logs = job.nodes.map(({ id }) => new StateLogs(job.storage.store.logs, job.saved[id]?.stores));
@@ -69,7 +69,7 @@ class Sequencer {
     for (const { feed, vertex, progress } of sources) {
       if (feed instanceof ReaderFeed) feed.start(this.post, vertex.threads.length, progress);
     }
-    job.onNews = () => this.wake();
+    job.onNews = wake;
     job.generationStart.notify();
   }
 
@@ -130,31 +130,16 @@ class Sequencer {
       job.isBacklogged = !isIdle;
       if (!this.closing) this.considerBarrier(isIdle);
     }
-    this.watchQuietPartitions();
+    // An epoch that has blocks ends soon in any case, and its barrier tells what is due then.
+    const isAtRest = !this.closing && admission.blocksInEpoch === 0;
+    const releaseInMs = admission.hasHeldBack ? timekeeper.patienceLeftMs : Infinity;
+    this.quietTimers.set(isAtRest ? timekeeper.sleepMs() : Infinity, releaseInMs);
     this.failInTurn();
   }
 
   private wake(): void {
     this.hasNews = true;
     this.context.wake();
-  }
-
-  /** Sets the timers of a job in which nothing may happen for a while, but for partitions that are quiet. */
-  private watchQuietPartitions(): void {
-    const { admission, timekeeper, context } = this;
-    this.cancelIdleTimer?.();
-    this.cancelHoldTimer?.();
-    // An epoch that has blocks ends soon in any case, and its barrier tells what is due then.
-    const sleepMs = this.closing || admission.blocksInEpoch > 0 ? Infinity : timekeeper.sleepMs(this.dueAt);
-    if (sleepMs < Infinity) this.cancelIdleTimer = context.timer(sleepMs, () => this.endEpochSoon());
-    const holdMs = admission.hasHeldBack ? timekeeper.patienceLeftMs : Infinity;
-    if (holdMs < Infinity)
-      this.cancelHoldTimer = context.host.clock.after(holdMs, () => this.wake(), 'pause');
-  }
-
-  stop(): void {
-    this.cancelHoldTimer?.();
-    this.job.onNews = () => {};
   }
 
   /** What nobody wants can't fail the job, or hold it back. */
@@ -249,7 +234,7 @@ class Sequencer {
 
   private commit(epoch: ClosingEpoch): void {
     this.committing = 'yes';
-    this.dueAt = epoch.dueAt();
+    this.timekeeper.dueAt = epoch.dueAt();
     this.cancelStallTimer?.();
     const cancelSlowTimer = this.context.timer(SLOW_COMMIT_MS, () => {
       this.committing = 'slowly';
@@ -292,5 +277,7 @@ export const sequencerBehavior: Behavior<Sequencer> = {
   on: { step: (sequencer) => sequencer.step() },
   control: (sequencer, mail: Stamped<SequencerMail>) => sequencer.control(mail),
   next: (sequencer) => sequencer.next(),
-  stop: (sequencer) => sequencer.stop(),
+  stop({ job }) {
+    job.onNews = () => {};
+  },
 };

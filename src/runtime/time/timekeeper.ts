@@ -24,6 +24,8 @@ interface Group {
 }
 
 export class Timekeeper {
+  /** The watermarks that vertices were waiting for at the last barrier. */
+  dueAt: ReadonlyMap<Vertex, number> = new Map();
   private readonly timelines: Timelines;
   /** Only those in which some partition can be idle or be held. Most jobs have none. */
   private readonly groups: Group[] = [];
@@ -124,9 +126,9 @@ export class Timekeeper {
   }
 
   /** How long the job can sleep before idleness brings some vertex to the watermark that it waits for. */
-  sleepMs(dueAt: ReadonlyMap<Vertex, number>): number {
+  sleepMs(): number {
     let sleepMs = Infinity;
-    for (const [vertex, due] of this.groups.length > 0 ? dueAt : []) {
+    for (const [vertex, due] of this.groups.length > 0 ? this.dueAt : []) {
       const idling = [...this.timelines.before(vertex)].filter(([{ idleAfterMs }]) => idleAfterMs < Infinity);
       if (due > END_OF_DATES || idling.length === 0) continue;
       const waits = idling.flatMap(([timeline, lagMs]) => this.msUntil(due + lagMs, timeline) ?? []);

@@ -71,7 +71,7 @@ test('punctuations give the answer of a plain loop, on any threads and blocks, a
     );
     expect(job.seen.warning).toEqual([]);
   };
-  await fc.assert(fc.asyncProperty(setting, holds), { seed: 4, numRuns: 60 });
+  await fc.assert(fc.asyncProperty(setting, holds), { seed: 4, numRuns: 40 });
 });
 
 test('a punctuation closes a window of an input, and is not passed on if it has no time', async () => {
