@@ -19,6 +19,7 @@ import type { ErrorCode } from '../core/errors.js';
 import type { Key } from '../core/keys.js';
 import type { Records } from '../mailbox/records.js';
 import type { KeyedStore } from '../state/keyed-store.js';
+import type { PartitionTime, Silence } from './partition-time.js';
 
 export interface Operator<In, Out> {
   /** Emits at most one record, unless the stage emits `'freely'`. With neither this nor `expand`, records pass through. */
@@ -65,6 +66,10 @@ export interface BlockInfo {
   readonly time: number;
   /** What has no more records after this block. */
   readonly ends: 'nothing' | 'partition' | 'source' | 'job';
+  /** What its source says of the records after it. */
+  readonly watermark?: number | undefined;
+  /** Present if the job follows the times of partitions, and so wants `tellTimes` called. */
+  readonly silences?: readonly Silence[] | undefined;
 }
 
 export interface Output<Out> {
@@ -117,6 +122,8 @@ export interface OperatorContext {
   readonly partitions: readonly { readonly number: number; readonly ended: boolean }[];
   /** Says that no further record can change what this operator emits. */
   finish(): void;
+  /** For `eventTime`, so that the job can wake for idle partitions and hold back those that run ahead. */
+  tellTimes(times: readonly PartitionTime[]): void;
   /** For a stage whose copies all see the same thing. Only one of them is heard, and only once. */
   warn(code: ErrorCode, message: string): void;
 }

@@ -22,7 +22,8 @@ export class BlockIssuer {
   private readonly counts: number[];
   private readonly leaves: readonly Vertex[];
   private recordsInFlight = 0;
-  private issued = 0;
+  /** The number of the last block. */
+  issued = 0;
 
   constructor(
     private readonly topology: Topology,
@@ -54,7 +55,7 @@ export class BlockIssuer {
   }
 
   /** Lets a block, or the end of a partition, into the job. */
-  issue(index: number, offer: Exclude<Offer, { kind: 'failure' }>): void {
+  issue(index: number, offer: Exclude<Offer, { kind: 'failure' }>, silences: Block['silences']): void {
     const source = this.sources[index];
     const { partition } = offer;
     const before = source.progress[partition];
@@ -80,6 +81,8 @@ export class BlockIssuer {
       origin: data?.origin,
       time: this.now(),
       ends: data ? 'nothing' : source.hasEnded ? 'source' : 'partition',
+      watermark: data?.watermark,
+      silences,
     };
     this.recordsInFlight += size;
     this.flights.set(block.number, {
@@ -92,7 +95,7 @@ export class BlockIssuer {
   }
 
   /** Sends a barrier from every source, on every thread. */
-  issueBarrier(ends: 'nothing' | 'job'): Block {
+  issueBarrier(ends: 'nothing' | 'job', silences: Block['silences']): Block {
     this.counts[this.sources.length]++;
     const barrier: Block = {
       number: ++this.issued,
@@ -105,6 +108,7 @@ export class BlockIssuer {
       origin: undefined,
       time: this.now(),
       ends,
+      silences,
     };
     for (const vertex of this.topology.sources) {
       for (const thread of vertex.threads) this.send(vertex, thread, barrier, undefined);

@@ -184,6 +184,7 @@ export class JobRun {
       settlesWithin(setup.machine.clock, CLOSE_TIMEOUT_MS, closing),
       state.storage.settle(),
     ]);
+    state.lateWarnings.end();
     await Promise.all(state.ports.map(({ port }) => port.closeSink?.(outcome)));
     // A reader that hears of the end may start the job again at once, so the lock goes first.
     await state.storage.close();

@@ -261,6 +261,7 @@ class StageActor {
       counts: Array.from(this.counters.subarray(0, SAVED_COUNTERS)),
       deadLetters: letters.length > 0 ? toParcel(letters) : undefined,
       wakeAt: this.isMute ? Infinity : this.wakeAt(),
+      dueAt: this.isMute ? Infinity : (operator.dueAt?.() ?? Infinity),
     });
   }
 
@@ -288,6 +289,10 @@ class StageActor {
       inputCount: vertex.inputs.length,
       partitions,
       finish: () => this.post(SEQUENCER, { kind: 'finished', vertex: vertex.id }),
+      tellTimes: (times) => {
+        if (host.thread === vertex.threads[0])
+          this.post(SEQUENCER, { kind: 'times', vertex: vertex.id, times });
+      },
       warn: (code, message) => {
         if (hasWarned || host.thread !== vertex.threads[0]) return;
         hasWarned = true;

@@ -66,6 +66,8 @@ export interface SavedPartition extends Progress {
   readonly id: string;
   /** What operators know it by. It keeps that number whatever becomes of the others. */
   readonly number: number;
+  /** The records that a full input has dropped, if any. */
+  readonly dropped?: number;
 }
 
 /** The batches of an output that its reader may not have finished. They are numbered from 0. */
