@@ -16,7 +16,9 @@ export const contests = [
     prepare(lines) {
       for (const scale of SCALES) fileOf(lines, scale);
     },
-    contestants: Object.fromEntries(SCALES.map((scale) => [`millrace-${scale}x`, (lines) => peakMemory(lines, scale)])),
+    contestants: Object.fromEntries(
+      SCALES.map((scale) => [`millrace-${scale}x`, (lines) => peakMemory(lines, scale)]),
+    ),
     baseline: 'millrace-1x',
     targets: [atMost(1.2, ratio('millrace-10x', 'millrace-1x'))],
   },

@@ -30,7 +30,9 @@ export class Timelines {
         if (vertex === topology.stagesOf(vertex.node).at(-1)) lags.set(this.add(vertex), 0);
         continue;
       }
-      for (const { from, carries } of vertex.inputs) {
+      const { timeFrom } = vertex.stage;
+      const timed = timeFrom === 'clock' ? [] : vertex.inputs.slice(0, timeFrom ? 1 : undefined);
+      for (const { from, carries } of timed) {
         for (const [timeline, lagMs] of carries === 'records' ? this.before(from) : []) {
           lags.set(timeline, Math.max(lags.get(timeline) ?? 0, lagMs + (from.stage.holdsMs ?? 0)));
         }
