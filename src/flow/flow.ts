@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import { check, oneOf, type Rules, rule } from '../core/options.js';
+import { aFunction, check, oneOf, type Rules, rule } from '../core/options.js';
 import { SOURCE, type Source } from '../core/source.js';
 import { limitRules, type Overflow } from '../mailbox/bounded-queue.js';
 import { clockTime } from '../operators/clock-time.js';
@@ -8,6 +8,7 @@ import type { OpenContext, Origin, Resume } from '../plan/graph.js';
 import type { OperatorOptions } from '../plan/plan.js';
 import type { DeadLetter } from '../runtime/dataflow/mail.js';
 import type { GraphBuilder } from './graph-builder.js';
+import { type Resource, threadResource } from './resource.js';
 import { type InputStream, Stream } from './stream.js';
 
 /** The argument of `flow.input`. */
@@ -91,6 +92,21 @@ export class Flow {
     return new Stream(
       this.#graph.add({ kind: 'input', inputs: [], options, rules, origin, stages: [SOURCE_STAGE] }, 'input'),
     );
+  }
+
+  /**
+   * Something that each thread opens once for its callbacks, and closes when the job ends.
+   *
+   * @example
+   * const db = flow.resource(() => new Pool(), (pool) => pool.end());
+   * orders.mapAsync((order) => db.value.query(text, [order.id]));
+   */
+  resource<T>(open: () => T, close?: (value: Awaited<T>) => unknown): Resource<Awaited<T>> {
+    check('resource', 'its first argument', open, aFunction);
+    if (close !== undefined) check('resource', 'its second argument', close, aFunction);
+    const { handle, resource } = threadResource(open, close);
+    this.#graph.addResource(resource);
+    return handle;
   }
 
   /** The records that `onError: 'skip'` has skipped. */

@@ -19,6 +19,7 @@ import type { ErrorCode } from '../core/errors.js';
 import type { Key } from '../core/keys.js';
 import type { Records } from '../mailbox/records.js';
 import type { KeyedStore } from '../state/keyed-store.js';
+import type { Calls } from './async/caller.js';
 
 export interface Operator<In, Out> {
   /** Emits at most one record, unless the stage emits `'freely'`. With neither this nor `expand`, records pass through. */
@@ -145,5 +146,7 @@ export interface Stage {
   readonly ignores?: readonly ('times' | 'watermarks' | 'keys' | 'marks')[];
   /** True if it wants no record at all, and says so at the first barrier. */
   readonly startsFinished?: boolean;
+  /** For a stage whose results take time, and which needs `'all'`. They take the place of its operator. */
+  readonly calls?: Calls;
   create(context: OperatorContext): Operator<never, unknown>;
 }

@@ -49,7 +49,15 @@ export function endsInPort(node: GraphNode): boolean {
   return isReturned(node) || node.kind === 'sink';
 }
 
+/** One thread's copy of a `flow.resource`. */
+export interface GraphResource {
+  open(): Promise<void>;
+  /** Does nothing unless it is open. */
+  close(): Promise<void>;
+}
+
 export interface Graph {
+  readonly resources: readonly GraphResource[];
   readonly nodes: readonly GraphNode[];
   readonly ports: readonly { readonly name: string; readonly kind: PortKind; readonly node: number }[];
 }

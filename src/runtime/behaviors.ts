@@ -1,4 +1,5 @@
 import type { Behavior } from '../actors/behavior.js';
+import { closeBelongings } from '../scheduler/belongings.js';
 import { topologyFor } from './dataflow/program.js';
 import { stageBehavior } from './dataflow/stage-actor.js';
 import { readerBehavior } from './feeds/reader-actor.js';
@@ -9,4 +10,6 @@ export const workerBehaviors: Readonly<Record<string, Behavior>> = {
   reader: readerBehavior,
   /** It starts if its thread can load the program. */
   probe: { init: (_argument, context) => topologyFor(context), on: {} },
+  /** Starting it closes what its thread has kept open for the job. */
+  closer: { init: (_argument, { host }) => closeBelongings(host), on: {} },
 };

@@ -1,4 +1,5 @@
 import type { Clock } from '../core/platform.js';
+import { CallPace } from './calls/call-pace.js';
 import { BARRIER, type Block, END_OF_BLOCK, NO_MARKS } from './dataflow/batch.js';
 import type { Offer, Payload, Post } from './dataflow/mail.js';
 import { actorId, mailboxLimits, type Topology, type Vertex } from './dataflow/topology.js';
@@ -17,7 +18,7 @@ const BLOCKS_PER_THREAD = 2;
 
 /** Numbers blocks, deals them to the threads in turn, and follows them until they are done. */
 export class BlockIssuer {
-  readonly pace: Pace;
+  readonly pace: CallPace;
   private readonly flights = new Map<number, Flight>();
   private readonly counts: number[];
   private readonly leaves: readonly Vertex[];
@@ -41,7 +42,8 @@ export class BlockIssuer {
         (vertex) => vertex.threads.length * Math.min(BLOCKS_PER_THREAD, mailboxLimits(vertex).capacity),
       ),
     );
-    this.pace = new Pace(Math.min(topology.workers.length, window), window, tuning);
+    const pace = new Pace(Math.min(topology.workers.length, window), window, tuning);
+    this.pace = new CallPace(pace, topology, clock);
   }
 
   get inFlight(): number {
@@ -85,9 +87,10 @@ export class BlockIssuer {
     this.flights.set(block.number, {
       remaining: this.leaves.reduce((total, leaf) => total + this.topology.holders(leaf, block).length, 0),
       size,
-      recordsInFlight: this.recordsInFlight,
+      recordsInFlight: this.recordsInFlight - this.pace.parkedRecords,
       issuedMs: this.clock.elapsedMs(),
     });
+    this.pace.issued(block);
     this.send(source.vertex, thread, block, data?.payload);
   }
 
@@ -106,6 +109,7 @@ export class BlockIssuer {
       time: this.now(),
       ends,
     };
+    this.pace.issued(barrier);
     for (const vertex of this.topology.sources) {
       for (const thread of vertex.threads) this.send(vertex, thread, barrier, undefined);
     }
@@ -117,7 +121,7 @@ export class BlockIssuer {
     if (--flight.remaining > 0) return;
     this.flights.delete(number);
     this.recordsInFlight -= flight.size;
-    this.pace.measure(flight.size, flight.recordsInFlight, this.clock.elapsedMs() - flight.issuedMs);
+    this.pace.measure(number, flight.size, flight.recordsInFlight, this.clock.elapsedMs() - flight.issuedMs);
   }
 
   private send(vertex: Vertex, thread: number, block: Block, payload: Payload | undefined): void {

@@ -1,4 +1,6 @@
+import type { CellSpec, HostControl } from '../actors/behavior.js';
 import { MillraceError } from '../core/errors.js';
+import { settlesWithin } from '../core/platform.js';
 import { ActorSystem } from '../scheduler/actor-system.js';
 import type { Machine } from '../scheduler/machine.js';
 import type { RestartBudget } from '../supervisor/restart-budget.js';
@@ -21,6 +23,17 @@ export interface DeploymentSetup {
 
 /** How long a shutdown waits for its threads. One that is stuck in a callback is killed then. */
 const SHUTDOWN_MS = 2000;
+/** How long it then waits for them to close their resources. */
+const CLOSE_MS = 5000;
+
+/** It runs when the supervisors have stopped, and so has none. */
+const CLOSER: CellSpec = {
+  id: 'closer',
+  name: 'closer',
+  behavior: 'closer',
+  limits: { capacity: 1, bytes: Infinity, overflow: 'wait' },
+  stopTimeoutMs: 0,
+};
 
 /** A job's threads, and its actors on them. To rescale, a job moves from one deployment to another. */
 export class Deployment {
@@ -56,7 +69,7 @@ export class Deployment {
     });
   }
 
-  /** Resolves when every thread has loaded the program. */
+  /** Resolves when every thread has loaded the program, and opened its resources. */
   async load(): Promise<void> {
     const { system } = this;
     for (const thread of this.setup.topology.workers) {
@@ -81,7 +94,22 @@ export class Deployment {
   }
 
   shutDown(): Promise<void> {
-    return this.system.shutDown(SHUTDOWN_MS);
+    const { graph, vertices } = this.setup.topology;
+    const keepsThings = graph.resources.length > 0 || vertices.some(({ stage }) => stage.calls?.work);
+    return this.system.shutDown(SHUTDOWN_MS, keepsThings ? (pool) => this.closeOn(pool.hosts()) : undefined);
+  }
+
+  /** Closes resources and offload threads, even if another thread is stuck. Tells whether all did in time. */
+  private async closeOn(hosts: readonly HostControl[]): Promise<boolean> {
+    const closing = hosts.map(async (host) => {
+      await host.create(CLOSER);
+      await host.start(CLOSER.id, undefined, 1);
+    });
+    if (await settlesWithin(this.setup.machine.clock, CLOSE_MS, Promise.allSettled(closing))) return true;
+    const { job } = this.setup;
+    const message = `job "${job.name}": a thread had not closed its resources within ${CLOSE_MS / 1000}s`;
+    job.events.warn(new MillraceError('TIMEOUT', message));
+    return false;
   }
 
   /** What can't be read, parsed, copied or stored would fail in the same way again. */

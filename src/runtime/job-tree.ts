@@ -5,7 +5,7 @@ import type { Child, Supervisor } from '../supervisor/supervisor.js';
 import type { StoresArgument } from './dataflow/actor-stores.js';
 import { BARRIER } from './dataflow/batch.js';
 import { SEQUENCER } from './dataflow/mail.js';
-import type { StageArgument } from './dataflow/stage-actor.js';
+import type { StageArgument } from './dataflow/stage-context.js';
 import { actorId, type Topology, type Vertex } from './dataflow/topology.js';
 import type { ReaderArgument } from './feeds/reader-actor.js';
 import type { JobState } from './job-state.js';

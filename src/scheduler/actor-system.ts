@@ -135,7 +135,7 @@ export class ActorSystem implements Home {
   }
 
   /** Stops all actors in order, and then the threads. What has not stopped within the timeout is cut off. */
-  shutDown(timeoutMs: number): Promise<void> {
+  shutDown(timeoutMs: number, beforeThreadsEnd?: (pool: ThreadPool) => Promise<boolean>): Promise<void> {
     this.stopping ??= (async () => {
       const disposed = this.root.dispose(undefined).then(() => this.pool.drain());
       const inTime = await settlesWithin(this.host.clock, timeoutMs, disposed);
@@ -143,7 +143,8 @@ export class ActorSystem implements Home {
         this.setup.onCutOff?.(Array.from(this.actors.values(), (actor) => actor.name));
         this.host.abandon();
       }
-      await this.pool.close(new MillraceError('ACTOR_STOPPED', 'the system has stopped'), inTime);
+      const isTidy = !beforeThreadsEnd || (await beforeThreadsEnd(this.pool));
+      await this.pool.close(new MillraceError('ACTOR_STOPPED', 'the system has stopped'), inTime && isTidy);
       hosts.delete(this.id);
       await this.host.close();
     })();

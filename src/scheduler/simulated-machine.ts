@@ -2,6 +2,7 @@ import type { Behavior, Home, HostControl } from '../actors/behavior.js';
 import { Host } from '../actors/host.js';
 import { MillraceError } from '../core/errors.js';
 import type { Clock, Executor, Port } from '../core/platform.js';
+import { closeBelongings } from './belongings.js';
 import { resolveBehavior } from './find-definition.js';
 import type { Machine, Thread, ThreadSetup } from './machine.js';
 import type { SeededScheduler } from './seeded-scheduler.js';
@@ -47,6 +48,7 @@ export class SimulatedMachine implements Machine<Port> {
       void host.close();
       // A real thread's files would be closed with it. Here its actors must close them.
       for (const id of actors) void host.halt(id);
+      void closeBelongings(host);
       onDeath(error);
     };
     this.killers.set(thread, kill);

@@ -59,7 +59,8 @@ export class ThreadPool {
     await Promise.all(Array.from(this.slots.values(), ({ thread }) => thread.terminate(gently)));
   }
 
-  private hosts(): HostControl[] {
+  /** The calling thread, and the workers that are alive. */
+  hosts(): HostControl[] {
     return [this.setup.host, ...Array.from(this.slots.values(), ({ thread }) => thread.control)];
   }
 

@@ -72,8 +72,12 @@ function watchHeap(host: Host): void {
 
 async function exit(host: Host): Promise<void> {
   await host.close();
-  // A worker's console output travels to the main thread, and what is under way when it exits is lost.
+  await flushConsole();
+  endThread(0);
+}
+
+/** A worker's console output travels to the main thread, and what is under way when it exits is lost. */
+export async function flushConsole(): Promise<void> {
   const streams = [process.stdout, process.stderr].filter((stream) => stream.writableLength > 0);
   await Promise.all(streams.map((stream) => new Promise((flushed) => stream.write('', flushed))));
-  endThread(0);
 }

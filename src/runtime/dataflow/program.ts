@@ -6,6 +6,7 @@ import { fromParcel, type Parcel } from '../../core/parcel.js';
 import { type DefinedPipeline, type Graph, toPlan } from '../../plan/graph.js';
 import { type ErrorPolicy, firstDifference, type Plan } from '../../plan/plan.js';
 import { findDefinition, type Wanted } from '../../scheduler/find-definition.js';
+import { resourcesOn } from '../resources.js';
 import { Topology } from './topology.js';
 
 /** What every worker of a job is given when it starts. */
@@ -26,20 +27,32 @@ export function setTopology(host: Host, topology: Topology): void {
 }
 
 export function topologyOn(host: Host): Promise<Topology> {
-  const topology = topologies.get(host) ?? load(host.setup.attachment as Program);
+  const program = host.setup.attachment as Program;
+  const topology =
+    topologies.get(host) ??
+    loadGraph(program).then((graph) => new Topology(graph, program.threads, program.onError));
   topologies.set(host, topology);
   return topology;
 }
 
-/** The same for an actor that is starting. A stop need not wait for a module that is slow to load. */
+/**
+ * The same for an actor that is starting, once its thread has opened the resources. A stop need not
+ * wait for a module that is slow to load.
+ */
 export function topologyFor({ host, signal }: ActorContext): Promise<Topology> {
   return new Promise((resolve, reject) => {
     signal.addEventListener('abort', () => reject(signal.reason));
-    topologyOn(host).then(resolve, reject);
+    topologyOn(host)
+      .then(async (topology) => {
+        await resourcesOn(host, topology)?.open();
+        return topology;
+      })
+      .then(resolve, reject);
   });
 }
 
-async function load({ definition, module, params, plan, threads, onError }: Program): Promise<Topology> {
+/** Imports the program's module, and runs its builder on this thread. */
+export async function loadGraph({ definition, module, params, plan }: Program): Promise<Graph> {
   const build = (pipeline: DefinedPipeline): Graph => pipeline.build(fromParcel(params));
   const pipeline = await findDefinition<DefinedPipeline>(definition, module, (candidate) => {
     try {
@@ -62,7 +75,7 @@ async function load({ definition, module, params, plan, threads, onError }: Prog
     );
   }
   const difference = firstDifference(plan, toPlan(graph));
-  if (difference === undefined) return new Topology(graph, threads, onError);
+  if (difference === undefined) return graph;
   throw new MillraceError(
     'CANNOT_LOAD',
     `in a worker thread the builder gave another plan, with ${difference}. ${cure}, and call pipeline() only at the top level of its module`,

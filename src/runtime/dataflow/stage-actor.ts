@@ -1,11 +1,11 @@
 /** The one actor that hosts every operator. */
 import type { Behavior, Letter } from '../../actors/behavior.js';
 import type { ActorContext } from '../../actors/context.js';
-import { MillraceError } from '../../core/errors.js';
 import { toParcel } from '../../core/parcel.js';
 import { Wakeup } from '../../core/promises.js';
-import type { Operator, OperatorContext } from '../../operators/operator.js';
-import { ActorStores, type SavedStore, type StoresArgument } from './actor-stores.js';
+import type { Operator } from '../../operators/operator.js';
+import type { CallQueue } from '../calls/call-queue.js';
+import { ActorStores, type SavedStore } from './actor-stores.js';
 import { BARRIER, type Batch, type Block, NO_MARKS, NO_ROWS } from './batch.js';
 import { Counter, countersOf, SAVED_COUNTERS } from './counters.js';
 import { Faults } from './faults.js';
@@ -14,22 +14,9 @@ import { type Post, SEQUENCER, type StageMail, type Stamped } from './mail.js';
 import { OperatorDriver } from './operator-driver.js';
 import { Outbox } from './outbox.js';
 import { topologyFor } from './program.js';
+import { operatorContext, type StageArgument, wakeAt } from './stage-context.js';
 import type { Topology, Vertex } from './topology.js';
 import { unpack } from './unpack.js';
-
-export interface StageArgument {
-  readonly generation: number;
-  readonly vertex: number;
-  /** Only a stage that needs all records of its keys has keyed state. */
-  readonly stores: StoresArgument | undefined;
-  readonly unkeyed: unknown;
-  readonly viewsAreEmpty: boolean;
-  readonly counters: SharedArrayBuffer;
-  readonly partitions: OperatorContext['partitions'];
-  readonly batchRecords: number;
-  /** For a port, whose actor is on the calling thread. */
-  readonly port?: Operator<unknown, unknown>;
-}
 
 export function postFrom({ host }: ActorContext, generation: number): Post {
   return (to, mail, transfer) => host.post(to, { generation, mail }, transfer);
@@ -43,6 +30,8 @@ class StageActor {
   private readonly post: Post;
   private readonly counters: Float64Array;
   private readonly inbox: Inbox;
+  /** For a stage whose results take time. It stands between the inbox and the operator. */
+  private readonly calls: CallQueue | undefined;
   private readonly outbox: Outbox;
   private readonly faults: Faults;
   private readonly operator: Operator<unknown, unknown>;
@@ -59,6 +48,7 @@ class StageActor {
     private readonly argument: StageArgument,
     private readonly context: ActorContext,
     readonly stores: ActorStores | undefined,
+    Queue: typeof CallQueue | undefined,
   ) {
     const { thread } = context.host;
     this.vertex = topology.vertices[argument.vertex];
@@ -69,8 +59,11 @@ class StageActor {
     this.outbox = new Outbox(this.vertex, thread, this.post, (rows, error) =>
       this.faults.cannotCross(rows, error, this.block),
     );
+    const { vertex, inbox, faults, counters, post } = this;
+    const given = operatorContext(topology, argument, context.host, stores, post);
+    this.calls = Queue && new Queue({ topology, vertex, inbox, faults, counters, post, context, given });
     this.operator =
-      argument.port ?? (this.vertex.stage.create(this.operatorContext()) as Operator<unknown, unknown>);
+      argument.port ?? this.calls?.operator ?? (vertex.stage.create(given) as Operator<unknown, unknown>);
     this.driver = new OperatorDriver(
       this.operator,
       this.vertex,
@@ -86,17 +79,19 @@ class StageActor {
     if (mail.kind === 'batch') {
       this.inbox.put(mail, from);
       this.counters[Counter.mailbox] = this.inbox.size;
-      this.context.wake();
+      (this.calls ?? this.context).wake();
       return;
     }
     if (mail.kind === 'credit') this.outbox.credit(mail, from);
-    else if (mail.kind === 'mute') this.isMute = true;
-    else this.context.fail(this.failure?.error);
+    else if (mail.kind === 'mute') {
+      this.isMute = true;
+      this.calls?.mute();
+    } else this.context.fail(this.failure?.error);
     this.news.notify();
   }
 
   next(): Letter | undefined {
-    const delivery = this.inbox.take();
+    const delivery = (this.calls ?? this.inbox).take();
     this.counters[Counter.mailbox] = this.inbox.size;
     return delivery && { type: 'batch', message: delivery };
   }
@@ -260,51 +255,19 @@ class StageActor {
       unkeyed: operator.save?.(),
       counts: Array.from(this.counters.subarray(0, SAVED_COUNTERS)),
       deadLetters: letters.length > 0 ? toParcel(letters) : undefined,
-      wakeAt: this.isMute ? Infinity : this.wakeAt(),
+      wakeAt: this.isMute ? Infinity : wakeAt(operator, vertex, this.block),
     });
-  }
-
-  private wakeAt(): number {
-    const { operator, vertex, block } = this;
-    const dueAt = vertex.followsClock ? (operator.dueAt?.() ?? Infinity) + vertex.clockLagMs : Infinity;
-    // What was due by the barrier's time is waiting for some other watermark, not for the clock.
-    return Math.ceil(Math.min(dueAt > block.time ? dueAt : Infinity, operator.clockDueAt?.() ?? Infinity));
-  }
-
-  private operatorContext(): OperatorContext {
-    const { vertex, argument } = this;
-    const { unkeyed, viewsAreEmpty, partitions } = argument;
-    const { host } = this.context;
-    let hasWarned = false;
-    const firstStage = this.topology.stagesOf(vertex.node)[0];
-    return {
-      store: (width, name = 'state') => (this.stores as ActorStores).open(width, name),
-      release: () => this.stores?.release(),
-      restored: unkeyed,
-      followsClock: vertex.followsClock,
-      viewsAreEmpty,
-      skips: vertex.onError === 'skip',
-      seesWholeBlocks: firstStage.isSpread,
-      inputCount: vertex.inputs.length,
-      partitions,
-      finish: () => this.post(SEQUENCER, { kind: 'finished', vertex: vertex.id }),
-      warn: (code, message) => {
-        if (hasWarned || host.thread !== vertex.threads[0]) return;
-        hasWarned = true;
-        const operator = vertex.node.name;
-        void host.home.warn(new MillraceError(code, `operator "${operator}": ${message}`, { operator }));
-      },
-    };
   }
 }
 
 export const stageBehavior: Behavior<StageActor> = {
   async init(argument: StageArgument, context) {
     const topology = await topologyFor(context);
-    const { name } = topology.vertices[argument.vertex].node;
-    const stores =
-      argument.stores && (await context.host.executor.track(ActorStores.create(name, argument.stores)));
-    return new StageActor(topology, argument, context, stores);
+    const { node, stage } = topology.vertices[argument.vertex];
+    const { executor } = context.host;
+    const stores = argument.stores && (await executor.track(ActorStores.create(node.name, argument.stores)));
+    const calls = stage.calls && (await executor.track(import('../calls/call-queue.js')));
+    return new StageActor(topology, argument, context, stores, calls?.CallQueue);
   },
   on: { batch: (actor, delivery: Delivery) => actor.handle(delivery) },
   control: (actor, mail: Stamped<StageMail>, from) => actor.control(mail, from),
