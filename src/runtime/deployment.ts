@@ -23,8 +23,9 @@ export interface DeploymentSetup {
 
 /** How long a shutdown waits for its threads. One that is stuck in a callback is killed then. */
 const SHUTDOWN_MS = 2000;
-/** How long it then waits for them to close their resources. */
+/** How long it then waits for them to close their resources. One that was stuck is unlikely to answer. */
 const CLOSE_MS = 5000;
+const CLOSE_IF_STUCK_MS = 1000;
 
 /** It runs when the supervisors have stopped, and so has none. */
 const CLOSER: CellSpec = {
@@ -96,18 +97,19 @@ export class Deployment {
   shutDown(): Promise<void> {
     const { graph, vertices } = this.setup.topology;
     const keepsThings = graph.resources.length > 0 || vertices.some(({ stage }) => stage.calls?.work);
-    return this.system.shutDown(SHUTDOWN_MS, keepsThings ? (pool) => this.closeOn(pool.hosts()) : undefined);
+    return this.system.shutDown(SHUTDOWN_MS, keepsThings ? this.closeOn.bind(this) : undefined);
   }
 
   /** Closes resources and offload threads, even if another thread is stuck. Tells whether all did in time. */
-  private async closeOn(hosts: readonly HostControl[]): Promise<boolean> {
+  private async closeOn(hosts: readonly HostControl[], wereInTime: boolean): Promise<boolean> {
+    const timeoutMs = wereInTime ? CLOSE_MS : CLOSE_IF_STUCK_MS;
     const closing = hosts.map(async (host) => {
       await host.create(CLOSER);
       await host.start(CLOSER.id, undefined, 1);
     });
-    if (await settlesWithin(this.setup.machine.clock, CLOSE_MS, Promise.allSettled(closing))) return true;
+    if (await settlesWithin(this.setup.machine.clock, timeoutMs, Promise.allSettled(closing))) return true;
     const { job } = this.setup;
-    const message = `job "${job.name}": a thread had not closed its resources within ${CLOSE_MS / 1000}s`;
+    const message = `job "${job.name}": a thread had not closed its resources within ${timeoutMs / 1000}s`;
     job.events.warn(new MillraceError('TIMEOUT', message));
     return false;
   }

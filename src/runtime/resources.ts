@@ -1,5 +1,7 @@
 import type { Host } from '../actors/host.js';
+import { STALL_MS } from '../actors/mailbox.js';
 import { MillraceError, messageOf } from '../core/errors.js';
+import type { Clock } from '../core/platform.js';
 import type { GraphResource } from '../plan/graph.js';
 import { type Belonging, belonging } from '../scheduler/belongings.js';
 import { isPort, type Topology, type Vertex } from './dataflow/topology.js';
@@ -13,6 +15,7 @@ export class Resources implements Belonging {
   constructor(
     private readonly all: readonly GraphResource[],
     private readonly warn: (warning: MillraceError) => void,
+    private readonly clock: Clock,
     private readonly track: <T>(work: Promise<T>) => Promise<T> = (work) => work,
   ) {}
 
@@ -44,13 +47,23 @@ export class Resources implements Belonging {
 
   private async openRest(): Promise<void> {
     for (; this.openCount < this.all.length && !this.isClosed; this.openCount++) {
-      await this.all[this.openCount].open();
+      const message = `${this.nameOf(this.openCount)} has been opening for ${STALL_MS / 1000}s, and the job waits for it`;
+      const cancel = this.clock.after(
+        STALL_MS,
+        () => this.warn(new MillraceError('STALLED', message)),
+        'watchdog',
+      );
+      await this.all[this.openCount].open().finally(cancel);
     }
   }
 
+  private nameOf(index: number): string {
+    return this.all.length === 1 ? 'the resource' : `resource ${index + 1} of ${this.all.length}`;
+  }
+
   private failure(index: number, verb: string, cause: unknown): MillraceError {
-    const which = this.all.length === 1 ? 'the resource' : `resource ${index + 1} of ${this.all.length}`;
-    return new MillraceError('OPERATOR_FAILED', `${which} failed to ${verb}: ${messageOf(cause)}`, { cause });
+    const message = `${this.nameOf(index)} failed to ${verb}: ${messageOf(cause)}`;
+    return new MillraceError('OPERATOR_FAILED', message, { cause });
   }
 }
 
@@ -60,5 +73,5 @@ export function resourcesOn(host: Host, { graph, vertices }: Topology): Resource
   if (graph.resources.length === 0 || !vertices.some(runsOperators)) return undefined;
   const warn = (warning: MillraceError): void => void host.home.warn(warning);
   const track = <T>(work: Promise<T>): Promise<T> => host.executor.track(work);
-  return belonging(host, 'resources', () => new Resources(graph.resources, warn, track));
+  return belonging(host, 'resources', () => new Resources(graph.resources, warn, host.clock, track));
 }

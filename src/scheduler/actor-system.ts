@@ -5,6 +5,7 @@ import {
   type BehaviorId,
   type DeadMessage,
   type Home,
+  type HostControl,
   isBuiltIn,
 } from '../actors/behavior.js';
 import { Host } from '../actors/host.js';
@@ -38,6 +39,9 @@ export interface SystemSetup {
   /** A stop has run out of time, and these actors are cut off. */
   onCutOff?(actors: readonly string[]): void;
 }
+
+/** Runs when the actors have stopped or been cut off. Tells whether the threads can end gently. */
+export type LastCall = (hosts: readonly HostControl[], wereInTime: boolean) => Promise<boolean>;
 
 type TreeSetup = Omit<SupervisorSetup, 'clock' | 'onRestart'>;
 type NamedAddress = Address & { readonly name: string };
@@ -135,7 +139,7 @@ export class ActorSystem implements Home {
   }
 
   /** Stops all actors in order, and then the threads. What has not stopped within the timeout is cut off. */
-  shutDown(timeoutMs: number, beforeThreadsEnd?: (pool: ThreadPool) => Promise<boolean>): Promise<void> {
+  shutDown(timeoutMs: number, beforeThreadsEnd?: LastCall): Promise<void> {
     this.stopping ??= (async () => {
       const disposed = this.root.dispose(undefined).then(() => this.pool.drain());
       const inTime = await settlesWithin(this.host.clock, timeoutMs, disposed);
@@ -143,7 +147,7 @@ export class ActorSystem implements Home {
         this.setup.onCutOff?.(Array.from(this.actors.values(), (actor) => actor.name));
         this.host.abandon();
       }
-      const isTidy = !beforeThreadsEnd || (await beforeThreadsEnd(this.pool));
+      const isTidy = !beforeThreadsEnd || (await beforeThreadsEnd(this.pool.hosts(), inTime));
       await this.pool.close(new MillraceError('ACTOR_STOPPED', 'the system has stopped'), inTime && isTidy);
       hosts.delete(this.id);
       await this.host.close();

@@ -4,7 +4,7 @@ const LINES_PER_RECORD = 250;
 
 export const contests = [
   {
-    title: 'a map that computes for about half a millisecond a record, from when the job has started',
+    title: 'a map that computes for up to a millisecond a record, from when the job has started',
     contestants: { 'one-thread': timed(1), 'two-threads': timed(2) },
     baseline: 'one-thread',
     targets: [atLeast(1.8, ratio('two-threads', 'one-thread'))],

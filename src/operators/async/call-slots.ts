@@ -22,6 +22,8 @@ const MEAN_OF = 16;
 
 /** One try of one call. Its signal is made only if it is asked for, as that costs more than a quick call. */
 export class Attempt {
+  /** True once its timeout has begun to run. */
+  hasDeadline = false;
   private controller: AbortController | undefined;
   private abortion: { readonly reason: unknown } | undefined;
 
@@ -103,6 +105,7 @@ export class CallSlots implements Caller {
     };
     const begin = (): void => {
       if (timeoutMs === Infinity || !running.has(attempt)) return;
+      attempt.hasDeadline = true;
       // If the thread was busy, the answer may be waiting unread. The second timer lets it in first.
       cancelTimer = context.after(timeoutMs, () => {
         cancelTimer = context.after(0, expire);
@@ -110,7 +113,7 @@ export class CallSlots implements Caller {
     };
 
     running.add(attempt);
-    if (timeoutMs === Infinity && !this.isWatching) this.watch();
+    if (!this.isWatching) this.watch();
     let result: unknown;
     try {
       result = this.call(record, attempt, begin);
@@ -137,14 +140,15 @@ export class CallSlots implements Caller {
   /** One timer serves all calls, since only the oldest can be the first to be stuck. */
   private watch(): void {
     const { context } = this;
-    const [oldest] = this.running;
-    this.isWatching = oldest !== undefined;
-    if (!oldest) return;
-    const ageMs = context.clock.elapsedMs() - oldest.startMs;
+    this.isWatching = this.running.size > 0;
+    if (!this.isWatching) return;
+    const oldest = [...this.running].find((attempt) => !attempt.hasDeadline);
+    const ageMs = oldest ? context.clock.elapsedMs() - oldest.startMs : 0;
     const leftMs = Math.max(STUCK_MS, this.longestMs * STUCK_RATIO) - ageMs;
-    if (leftMs <= 0) {
+    if (oldest && leftMs <= 0) {
       const problem = `a call has not ended after ${Math.round(ageMs / 1000)}s, and nothing can be committed until it does`;
-      context.warn('STALLED', `${problem}; give it a timeout\n  record: ${show(oldest.record)}`);
+      const cure = this.limits.timeoutMs === Infinity ? 'give it a timeout' : 'its thread has not started';
+      context.warn('STALLED', `${problem}; ${cure}\n  record: ${show(oldest.record)}`);
     }
     context.after(leftMs > 0 ? leftMs : STUCK_MS, () => this.watch());
   }

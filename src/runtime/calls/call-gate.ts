@@ -1,5 +1,6 @@
 import { Fifo } from '../../core/fifo.js';
 import type { Calls } from '../../operators/async/caller.js';
+import { Reach } from './reach.js';
 
 /** How things stand at a stage with calls. */
 export interface CallsMail {
@@ -11,6 +12,8 @@ export interface CallsMail {
   /** How many records it has taken in all, and how many of them wait for a slot. */
   readonly records: number;
   readonly waiting: number;
+  /** By source, how many of them came in its blocks. */
+  readonly bySource: readonly number[];
   readonly free: number;
   readonly slotMs: number;
   /** True while a call is under way or waits for a slot. */
@@ -31,6 +34,7 @@ export function isNews(now: CallsMail, told: CallsMail): boolean {
 /** A block on its way through the job. */
 export interface Passage {
   readonly number: number;
+  readonly source: number;
   readonly size: number;
   readonly issuedMs: number;
 }
@@ -42,26 +46,25 @@ const SLOW_MS = 250;
 const MAX_QUEUE = 4096;
 /** A filter that has dropped everything may stop doing so, and then a large block would take very long. */
 const MAX_SPARSE_BLOCK = 1024;
-/** The share of records that reach the stage is judged by about this many of them, or of the sources'. */
-const SAMPLE = { reached: 32, sent: 16_384 };
 
 /** Works out, from one stage's reports, whether it has room for another block, and for how large a one. */
 export class CallGate {
   /** The blocks that have not reached it, and those that wait in it. */
   private readonly coming = new Fifo<Passage>();
   private readonly parked = new Fifo<Passage>();
-  private comingRecords = 0;
+  /** For each source that feeds it. */
+  private readonly reaches: ReadonlyMap<number, Reach>;
   private status = { records: 0, waiting: 0, free: 1, slotMs: Infinity, isBusy: false };
-  /** Recent source records, and the records that reached the stage for them. */
-  private sent = 1;
-  private reached = 1;
   /** How long a block takes to get there. */
   private leadMs = 0;
 
   constructor(
     readonly calls: Calls,
+    sources: readonly number[],
     private readonly onParking: (passage: Passage, change: 1 | -1) => void,
-  ) {}
+  ) {
+    this.reaches = new Map(sources.map((source) => [source, new Reach()]));
+  }
 
   get isBusy(): boolean {
     return this.status.isBusy;
@@ -76,39 +79,39 @@ export class CallGate {
     const { free, waiting, slotMs } = this.status;
     // Slots that will have come free by the time that a block gets there, as through an earlier such stage.
     const soon = this.calls.settlesAtOnce ? 0 : Math.round(this.callsIn(this.leadMs, slotMs));
-    const expected = (this.comingRecords * this.reached) / this.sent;
+    let expected = 0;
+    for (const { coming, ratio } of this.reaches.values()) expected += coming * ratio;
     return waiting + expected + this.share <= free + soon + this.queue;
   }
 
-  /** In source records. */
-  get blockSize(): number {
+  /** The largest block that it wants of a source. */
+  blockSize(source: number): number {
+    const reach = this.reaches.get(source);
+    if (!reach) return Infinity;
     const { share } = this;
-    const size = Math.floor((share * this.sent) / this.reached);
-    return Math.max(1, Math.min(size, Math.max(share, MAX_SPARSE_BLOCK)));
+    return Math.max(1, Math.min(Math.round(share / reach.ratio), Math.max(share, MAX_SPARSE_BLOCK)));
   }
 
-  issued(passage: Passage): void {
+  /** Tells whether the block comes this way. */
+  issued(passage: Passage): boolean {
+    const reach = this.reaches.get(passage.source);
+    if (!reach) return false;
     this.coming.push(passage);
-    this.comingRecords += passage.size;
+    reach.coming += passage.size;
+    return true;
   }
 
   hear(mail: CallsMail, nowMs: number): void {
     const { coming, parked } = this;
-    let sent = 0;
     while ((coming.peek()?.number ?? Infinity) <= mail.arrived) {
       const passage = coming.shift() as Passage;
-      sent += passage.size;
+      this.reaches.get(passage.source)?.arrive(passage.size);
       this.leadMs += (nowMs - passage.issuedMs - this.leadMs) / 4;
       parked.push(passage);
       this.onParking(passage, 1);
     }
     while ((parked.peek()?.number ?? Infinity) <= mail.settled) this.onParking(parked.shift() as Passage, -1);
-    this.comingRecords -= sent;
-
-    const reached = mail.records - this.status.records;
-    const kept = SAMPLE.reached / (SAMPLE.reached + reached) / (1 + sent / SAMPLE.sent);
-    this.sent = this.sent * kept + sent;
-    this.reached = Math.max(1, this.reached * kept + reached);
+    for (const [source, reach] of this.reaches) reach.update(mail.bySource[source]);
     this.status = mail;
   }
 
@@ -119,10 +122,12 @@ export class CallGate {
     return Math.floor(Math.min(this.callsIn(QUEUE_MS, slotMs), records - waiting, MAX_QUEUE));
   }
 
-  /** How many records a block should bring. */
+  /** How many records a block should bring. Slots for slow calls stay idle until a whole block fits. */
   private get share(): number {
-    const ofSlots = Math.min(Math.floor(this.calls.slots / 64), this.status.records);
-    return Math.max(1, Math.floor(this.queue / 4), ofSlots);
+    const { slotMs, records } = this.status;
+    const { slots } = this.calls;
+    const wanted = slotMs >= SLOW_MS ? slots / 64 : Math.max(this.queue / 4, slots / 2);
+    return Math.max(1, Math.floor(Math.min(wanted, records)));
   }
 
   private callsIn(spanMs: number, slotMs: number): number {

@@ -26,21 +26,29 @@ export class CallPace {
   /** For each block in flight that passes a gate. */
   private readonly parkings = new Map<number, Parking>();
   private followsBarrier = true;
+  private hasDoneOne = false;
   private lastBusyMs = -Infinity;
 
   constructor(
     private readonly pace: Pace,
-    private readonly topology: Topology,
+    topology: Topology,
     private readonly clock: Clock,
   ) {
-    this.gates = topology.vertices.flatMap(({ id, stage: { calls } }) =>
-      calls ? [{ vertex: id, gate: new CallGate(calls, (block, change) => this.park(block, change)) }] : [],
+    this.gates = topology.vertices.flatMap(({ id, sources, stage: { calls } }) =>
+      calls
+        ? [
+            {
+              vertex: id,
+              gate: new CallGate(calls, sources, (block, change) => this.onParking(block, change)),
+            },
+          ]
+        : [],
     );
   }
 
-  /** The records in the next block. */
-  get size(): number {
-    return this.gates.reduce((size, { gate }) => Math.min(size, gate.blockSize), this.pace.size);
+  /** The records in a source's next block. */
+  sizeFor(source: number): number {
+    return this.gates.reduce((size, { gate }) => Math.min(size, gate.blockSize(source)), this.pace.size);
   }
 
   /** How many blocks may be in flight. */
@@ -68,9 +76,8 @@ export class CallPace {
 
   issued({ number, size, source }: Block): void {
     this.followsBarrier = source === BARRIER;
-    for (const { vertex, gate } of this.gates) {
-      if (!this.topology.vertices[vertex].sources.includes(source)) continue;
-      gate.issued({ number, size, issuedMs: this.clock.elapsedMs() });
+    for (const { gate } of this.gates) {
+      if (!gate.issued({ number, source, size, issuedMs: this.clock.elapsedMs() })) continue;
       this.parkings.set(number, { stages: 0, sinceMs: 0, totalMs: 0 });
     }
   }
@@ -87,7 +94,15 @@ export class CallPace {
     const parking = this.parkings.get(number);
     while (parking && parking.stages > 0) this.park({ number, size }, -1);
     this.parkings.delete(number);
+    this.hasDoneOne ||= size > 0;
     this.pace.measure(size, inFlight, tookMs - (parking?.totalMs ?? 0));
+  }
+
+  /** Until the first call has ended no block is done, so blocks grow by how fast they reach the stage. */
+  private onParking(passage: Passage, change: 1 | -1): void {
+    const { size, issuedMs } = passage;
+    if (change === 1 && !this.hasDoneOne) this.pace.measure(size, size, this.clock.elapsedMs() - issuedMs);
+    this.park(passage, change);
   }
 
   private park({ number, size }: Pick<Passage, 'number' | 'size'>, change: 1 | -1): void {

@@ -10,7 +10,7 @@ import type { ActorContext } from '../../actors/context.js';
 import { Fifo } from '../../core/fifo.js';
 import type { Caller, Calls, Outcome } from '../../operators/async/caller.js';
 import type { Operator, OperatorContext } from '../../operators/operator.js';
-import { NO_ROWS } from '../dataflow/batch.js';
+import { BARRIER, NO_ROWS } from '../dataflow/batch.js';
 import { Counter } from '../dataflow/counters.js';
 import type { Faults } from '../dataflow/faults.js';
 import type { Delivery, Inbox } from '../dataflow/inbox.js';
@@ -50,6 +50,7 @@ export class CallQueue {
   private held = 0;
   private running = 0;
   private readonly status = { arrived: 0, settled: 0, records: 0, waiting: 0 };
+  private readonly bySource: number[];
   private told: CallsMail | undefined;
   private hasTurn = false;
   private isMute = false;
@@ -59,6 +60,7 @@ export class CallQueue {
   constructor(private readonly setup: QueueSetup) {
     const { topology, vertex, context, given, faults } = setup;
     const calls = vertex.stage.calls as Calls;
+    this.bySource = topology.sources.map(() => 0);
     this.maxHeld = calls.slots * AHEAD_PER_SLOT;
     this.order = calls.ordered ? IN_ORDER : new Overtaking(feedsEventTime(vertex));
     context.signal.addEventListener('abort', () => this.abort.abort(context.signal.reason));
@@ -149,6 +151,7 @@ export class CallQueue {
       this.unsettled.push(batch);
       status.records += batch.length;
       status.waiting += batch.length;
+      if (delivery.block.source !== BARRIER) this.bySource[delivery.block.source] += batch.length;
     }
   }
 
@@ -187,6 +190,7 @@ export class CallQueue {
       kind: 'calls',
       vertex: this.setup.vertex.id,
       ...status,
+      bySource: [...this.bySource],
       free: this.isMute ? Infinity : caller.free,
       slotMs: caller.slotMs,
       isBusy: !this.isDoomed && this.running + status.waiting > 0,

@@ -3,6 +3,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import type { MillraceError } from '../../core/errors.js';
 import { fromParcel, type Parcel, portable, toParcel } from '../../core/parcel.js';
 import type { Graph } from '../../plan/graph.js';
+import { systemClock } from '../../scheduler/system-clock.js';
 import { flushConsole } from '../../scheduler/worker-thread.js';
 import { loadGraph, type Program } from '../dataflow/program.js';
 import { Resources } from '../resources.js';
@@ -30,7 +31,7 @@ async function prepare(): Promise<Graph> {
   const { argv, program } = workerData as OffloadData;
   process.argv = argv;
   graph ??= await loadGraph(program);
-  resources ??= new Resources(graph.resources, (warning) => warnings.push(warning));
+  resources ??= new Resources(graph.resources, (warning) => warnings.push(warning), systemClock);
   await resources.open();
   return graph;
 }

@@ -1,5 +1,5 @@
-import { pipeline, type Stream } from 'millrace';
 import { expectTypeOf, test } from 'vitest';
+import { pipeline, type Stream } from '../../../src/entry/index.js';
 
 test('results and resources have the types that their promises give', () => {
   pipeline(import.meta.url, (flow) => {

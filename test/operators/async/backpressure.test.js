@@ -89,3 +89,29 @@ test('an endless source is read only a little ahead of the calls, even while one
   expect(read).toBeLessThan(400 + 4 * 128 + 300);
   await job.abort();
 });
+
+test('a source that does not feed the calls keeps its large blocks', async () => {
+  const { job } = withService(
+    (flow) => {
+      const questions = flow.input();
+      return { questions, answers: questions.mapAsync(String), others: flow.from(range(5000)) };
+    },
+    { [TUNING]: { ...REAL[TUNING], maxEpochBlocks: () => 4 } },
+  );
+  expect(await job.drain('others')).toHaveLength(5000);
+  expect(job.stats().epoch).toBeLessThan(20);
+  await job.abort();
+});
+
+test('a source whose records are all dropped does not make the blocks of another too large', async () => {
+  const { job, service } = withService((flow, service) => {
+    const numbers = flow.input();
+    const none = flow.from(range(5000)).filter(() => false);
+    return { numbers, results: numbers.merge(none).mapAsync((n) => service.call(n, 1000)) };
+  }, REAL);
+  await job.advance(0);
+  await job.inputs.numbers.sendAll(range(100));
+  await service.run(job, { stepMs: 500, ms: 1500 });
+  expect(await job.drain('results')).toEqual(range(8));
+  await job.abort();
+});

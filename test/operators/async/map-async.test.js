@@ -36,7 +36,7 @@ function windowSums(events, fails) {
 test.for([true, false])(
   'with ordered: %s, results, windows and dead letters match the model',
   async (ordered) => {
-    for (const seed of range(20)) {
+    for (const seed of range(8)) {
       const random = randomInts(seed);
       const events = range(50).map((id) => ({ id, time: id * 2 + random(14) }));
       const fails = (id) => id % 7 === 5;

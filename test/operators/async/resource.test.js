@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { runScript } from '../../package/project.js';
 import { define, failsAt, failureOf, range, simulated } from '../../runtime/fixtures/jobs.js';
 
 /** A job whose resource writes down each time that it is opened or closed. */
@@ -84,4 +85,26 @@ test('a failure to close is a warning, and the others are still closed, last fir
 test('reading its value in the builder is refused', () => {
   const early = define((flow) => ({ out: flow.from([flow.resource(() => 1).value]) }));
   expect(() => early.plan()).toThrow(/only in an operator's callback.*builder/);
+});
+
+test('on real threads it is closed on those that can, when another is stuck in a callback', async () => {
+  const script = `
+    import { writeSync } from 'node:fs';
+    import { pipeline } from 'millrace';
+    const jobs = pipeline(import.meta.url, (flow) => {
+      const tool = flow.resource(() => 'closed\\n', (text) => writeSync(1, text));
+      const loop = () => {
+        new BroadcastChannel('loop').postMessage(tool.value);
+        for (;;);
+      };
+      return { results: flow.from([1]).map(loop) };
+    });
+    const channel = new BroadcastChannel('loop');
+    const begun = new Promise((resolve) => (channel.onmessage = resolve));
+    const job = await jobs.start(undefined, { threads: 2 });
+    job.on('warning', ({ code }) => writeSync(1, code + '\\n'));
+    await begun;
+    channel.close();
+    await job.abort();`;
+  expect((await runScript(script)).stdout).toMatch(/^closed\n(TIMEOUT\n)+$/);
 });
