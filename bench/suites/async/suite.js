@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { atLeast, atMost, score } from '../../harness/targets.js';
 import { eventsFile } from '../main/events-file.js';
 
@@ -12,8 +13,17 @@ async function measure(lines, callMs, concurrency, forMs) {
 }
 
 async function shareOfIdeal(lines, concurrency) {
-  const { perSecond } = await measure(lines, 10, concurrency, 3000);
+  const { perSecond } = await measure(lines, 10, concurrency, 5000);
   return { figures: { '% of ideal': perSecond / concurrency, 'calls/s': perSecond } };
+}
+
+/** A timer of 10 ms takes a little longer than that, so this is the most that the machine allows. */
+async function bareTimers() {
+  const calls = 200;
+  const startedAt = performance.now();
+  for (let i = 0; i < calls; i++) await sleep(10);
+  const perSecond = (calls / (performance.now() - startedAt)) * 1000;
+  return { figures: { '% of ideal': perSecond, 'calls/s': perSecond } };
 }
 
 export const contests = [
@@ -21,9 +31,12 @@ export const contests = [
     name: 'rate',
     title: 'mapAsync with calls of 10 ms, as a share of concurrency / 10 ms',
     prepare: input,
-    contestants: Object.fromEntries(
-      CONCURRENCIES.map((slots) => [`concurrency-${slots}`, (lines) => shareOfIdeal(lines, slots)]),
-    ),
+    contestants: {
+      ...Object.fromEntries(
+        CONCURRENCIES.map((slots) => [`concurrency-${slots}`, (lines) => shareOfIdeal(lines, slots)]),
+      ),
+      'bare-timers': bareTimers,
+    },
     targets: CONCURRENCIES.map((slots) => atLeast(90, score(`concurrency-${slots}`))),
   },
   {

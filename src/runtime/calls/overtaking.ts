@@ -3,7 +3,7 @@
  * seats, and each outcome takes the first seat that is free:
  *
  *   in     a  b │ c  w  d │ barrier │ e        a is slow, and w is a watermark
- *   out    b  c │ d     a  w │ barrier │ e
+ *   out    b  c │ d  a  w │ barrier │ e
  *
  * An outcome finds a seat only in its own stretch, which ends at a barrier or at the end of a
  * partition. A watermark waits until all records that were before it have been seated.
