@@ -20,6 +20,7 @@ import type { Key } from '../core/keys.js';
 import type { Records } from '../mailbox/records.js';
 import type { KeyedStore } from '../state/keyed-store.js';
 import type { Calls } from './async/caller.js';
+import type { PartitionTime, Silence } from './partition-time.js';
 
 export interface Operator<In, Out> {
   /** Emits at most one record, unless the stage emits `'freely'`. With neither this nor `expand`, records pass through. */
@@ -66,6 +67,10 @@ export interface BlockInfo {
   readonly time: number;
   /** What has no more records after this block. */
   readonly ends: 'nothing' | 'partition' | 'source' | 'job';
+  /** What its source says of the records after it. */
+  readonly watermark?: number | undefined;
+  /** Present if the job follows the times of partitions, and so wants `tellTimes` called. */
+  readonly silences?: readonly Silence[] | undefined;
 }
 
 export interface Output<Out> {
@@ -107,6 +112,8 @@ export interface OperatorContext {
   readonly restored: unknown;
   /** True after a process has started, until its first commit: a table must then emit all its rows. */
   readonly viewsAreEmpty: boolean;
+  /** True if the job goes on from a commit, which may be one that this operator had no part in. */
+  readonly isResumed: boolean;
   /** True if a record that fails is skipped, and the operator goes on. */
   readonly skips: boolean;
   /** True if no `keyBy` has divided the blocks that reach this operator's first stage. */
@@ -118,6 +125,8 @@ export interface OperatorContext {
   readonly partitions: readonly { readonly number: number; readonly ended: boolean }[];
   /** Says that no further record can change what this operator emits. */
   finish(): void;
+  /** For `eventTime`, so that the job can wake for idle partitions and hold back those that run ahead. */
+  tellTimes(times: readonly PartitionTime[]): void;
   /** For a stage whose copies all see the same thing. Only one of them is heard, and only once. */
   warn(code: ErrorCode, message: string): void;
 }
@@ -136,6 +145,8 @@ export interface Stage {
   readonly needs: 'any' | 'progress' | 'block' | 'key' | 'all' | 'copy';
   /** The input whose sources, if they are bounded, are read to their end before those of the others begin. */
   readonly loadsFirst?: number;
+  /** Where its time comes from, if not from all its inputs. */
+  readonly timeFrom?: 'clock' | 'first input';
   /** Through `onRecord` (the default), `expand`, `Results`, or `emitFreely`. */
   readonly emits?: 'one' | 'many' | 'results' | 'freely';
   /** How far the watermark that it passes on stays behind its own. */
@@ -148,5 +159,7 @@ export interface Stage {
   readonly startsFinished?: boolean;
   /** For a stage whose results take time, and which needs `'all'`. They take the place of its operator. */
   readonly calls?: Calls;
+  /** True if its table has a row before any record has come. The job then begins with a commit. */
+  readonly startsWithRow?: boolean;
   create(context: OperatorContext): Operator<never, unknown>;
 }

@@ -23,7 +23,8 @@ export class BlockIssuer {
   private readonly counts: number[];
   private readonly leaves: readonly Vertex[];
   private recordsInFlight = 0;
-  private issued = 0;
+  /** The number of the last block. */
+  issued = 0;
 
   constructor(
     private readonly topology: Topology,
@@ -56,7 +57,7 @@ export class BlockIssuer {
   }
 
   /** Lets a block, or the end of a partition, into the job. */
-  issue(index: number, offer: Exclude<Offer, { kind: 'failure' }>): void {
+  issue(index: number, offer: Exclude<Offer, { kind: 'failure' }>, silences: Block['silences']): void {
     const source = this.sources[index];
     const { partition } = offer;
     const before = source.progress[partition];
@@ -82,6 +83,8 @@ export class BlockIssuer {
       origin: data?.origin,
       time: this.now(),
       ends: data ? 'nothing' : source.hasEnded ? 'source' : 'partition',
+      watermark: data?.watermark,
+      silences,
     };
     this.recordsInFlight += size;
     this.flights.set(block.number, {
@@ -95,7 +98,7 @@ export class BlockIssuer {
   }
 
   /** Sends a barrier from every source, on every thread. */
-  issueBarrier(ends: 'nothing' | 'job'): Block {
+  issueBarrier(ends: 'nothing' | 'job', silences: Block['silences']): Block {
     this.counts[this.sources.length]++;
     const barrier: Block = {
       number: ++this.issued,
@@ -108,6 +111,7 @@ export class BlockIssuer {
       origin: undefined,
       time: this.now(),
       ends,
+      silences,
     };
     this.pace.issued(barrier);
     for (const vertex of this.topology.sources) {

@@ -21,6 +21,7 @@ import { ViewPort } from './ports/view-port.js';
 import { identityOf, matchState } from './restore/match-state.js';
 import { Storage, type StorageSetup } from './restore/storage.js';
 import { Setback } from './setback.js';
+import { LateWarnings } from './time/late-warnings.js';
 
 export interface JobStateSetup extends StorageSetup {
   readonly name: string;
@@ -48,6 +49,7 @@ export class JobState {
   readonly tuning: Tuning;
   readonly isDurable: boolean;
   readonly events: JobEmitter;
+  readonly lateWarnings: LateWarnings;
   readonly storage: Storage;
   readonly sources: readonly JobSource[];
   readonly ports: readonly JobPort[];
@@ -98,6 +100,7 @@ export class JobState {
     this.clock = clock;
     this.isDurable = setup.stateDir !== undefined;
     this.events = new JobEmitter(name);
+    this.lateWarnings = new LateWarnings(this, clock);
     this.storage = new Storage(setup, executor);
     this.counters = new Counters(topology);
     const shared = {
@@ -140,7 +143,7 @@ export class JobState {
   get needsOpeningCommit(): boolean {
     // A sink that runs ahead of the commits could otherwise not tell its own work from a stranger's.
     const runsAhead = this.setup.releasesAtOnce && this.nodes.some(({ sink }) => sink?.prepare);
-    return this.epoch > 0 || runsAhead;
+    return this.epoch > 0 || this.viewsAreEmpty || runsAhead;
   }
 
   /** The clock, which is never let go back. */
@@ -157,7 +160,8 @@ export class JobState {
   /** Takes up where an earlier process stopped, if one did. If it throws, nothing on disk has changed. */
   async restore(): Promise<void> {
     const { dropState, stateDir = '' } = this.setup;
-    if (this.isDurable) for (const view of this.views) view.awaitRows();
+    const startsWithRow = this.nodes.some(({ stages }) => stages.some((stage) => stage.startsWithRow));
+    if (this.isDurable || startsWithRow) for (const view of this.views) view.awaitRows();
     const commit = await this.storage.load();
     if (this.hasEnded) return;
     const saved = commit
@@ -174,11 +178,12 @@ export class JobState {
       await port.restore?.(saved[vertex.node.id] ?? {}, this.storage);
     }
     this.saved = saved;
+    this.lateWarnings.begin();
     this.epoch = commit?.epoch ?? 0;
     this.latestTime = Math.max(this.latestTime, commit?.time ?? -Infinity);
     this.setback = undefined;
-    this.viewsAreEmpty = commit !== undefined;
-    if (!commit) for (const view of this.views) view.stopAwaitingRows();
+    this.viewsAreEmpty = commit !== undefined || startsWithRow;
+    if (!this.viewsAreEmpty) for (const view of this.views) view.stopAwaitingRows();
   }
 
   /** Begins a generation on `topology`: forgets all that came after the last commit, and readies the sinks. */
@@ -245,6 +250,7 @@ export class JobState {
     this.owesSinks = failure !== undefined;
     for (const [index, source] of this.sources.entries()) source.commit(progress[index]);
     for (const letter of closing.deadLetters()) this.events.report(letter, this.topology);
+    this.lateWarnings.update();
     this.events.announce('commit', { epoch });
     if (failure) throw failure.reason;
     // A commit of no blocks proves nothing: what failed may not have been tried again yet.

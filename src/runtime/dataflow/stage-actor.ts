@@ -256,6 +256,7 @@ class StageActor {
       counts: Array.from(this.counters.subarray(0, SAVED_COUNTERS)),
       deadLetters: letters.length > 0 ? toParcel(letters) : undefined,
       wakeAt: this.isMute ? Infinity : wakeAt(operator, vertex, this.block),
+      dueAt: this.isMute ? Infinity : (operator.dueAt?.() ?? Infinity),
     });
   }
 }

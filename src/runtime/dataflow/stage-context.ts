@@ -14,6 +14,7 @@ export interface StageArgument {
   readonly stores: StoresArgument | undefined;
   readonly unkeyed: unknown;
   readonly viewsAreEmpty: boolean;
+  readonly isResumed: boolean;
   readonly counters: SharedArrayBuffer;
   readonly partitions: OperatorContext['partitions'];
   readonly batchRecords: number;
@@ -38,11 +39,15 @@ export function operatorContext(
     restored: unkeyed,
     followsClock: vertex.followsClock,
     viewsAreEmpty,
+    isResumed: argument.isResumed,
     skips: vertex.onError === 'skip',
     seesWholeBlocks: firstStage.isSpread,
     inputCount: vertex.inputs.length,
     partitions,
     finish: () => post(SEQUENCER, { kind: 'finished', vertex: vertex.id }),
+    tellTimes: (times) => {
+      if (host.thread === vertex.threads[0]) post(SEQUENCER, { kind: 'times', vertex: vertex.id, times });
+    },
     warn: (code, message) => {
       if (hasWarned || host.thread !== vertex.threads[0]) return;
       hasWarned = true;
