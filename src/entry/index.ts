@@ -11,6 +11,7 @@ export type { KeyedStream } from '../flow/keyed-stream.js';
 export type { Broadcast } from '../flow/nodes/grouping.js';
 export { type Job, type Pipeline, pipeline } from '../flow/pipeline.js';
 export type { LiveStream } from '../flow/ports.js';
+export type { Resource } from '../flow/resource.js';
 export { sink } from '../flow/sink.js';
 export { source } from '../flow/source.js';
 export type { InputStream, Stream } from '../flow/stream.js';

@@ -11,7 +11,7 @@ import {
 } from '../core/options.js';
 import { limitRules } from '../mailbox/bounded-queue.js';
 import type { Stage } from '../operators/operator.js';
-import type { Graph, GraphNode, Origin, PortKind } from '../plan/graph.js';
+import type { Graph, GraphNode, GraphResource, Origin, PortKind } from '../plan/graph.js';
 import type { OperatorOptions } from '../plan/plan.js';
 import { whereOf } from './nodes/options.js';
 
@@ -72,7 +72,18 @@ export function after(
 /** Collects the nodes that one run of a builder makes. */
 export class GraphBuilder {
   private readonly drafts: NodeDraft[] = [];
+  private readonly resources: GraphResource[] = [];
   private isFinished = false;
+
+  addResource(resource: GraphResource): void {
+    if (this.isFinished) {
+      throw new MillraceError(
+        'INVALID_PLAN',
+        "resource: a pipeline can't be changed once its builder has returned",
+      );
+    }
+    this.resources.push(resource);
+  }
 
   add(draft: NodeDraft, port: PortKind | undefined): NodeRef {
     if (this.isFinished) {
@@ -132,7 +143,7 @@ export class GraphBuilder {
         return { id, kind, name, inputs, config, options, stages, origin, sink, layout };
       },
     );
-    return { nodes, ports };
+    return { nodes, ports, resources: this.resources };
   }
 }
 

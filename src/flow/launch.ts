@@ -110,7 +110,7 @@ export async function collect(
   }
   // A live output may drop records, and here all of them are wanted.
   const graph = {
-    ports,
+    ...built.graph,
     nodes: nodes.map((node) => (node.kind === 'live' ? { ...node, kind: 'output' } : node)),
   };
   const run = launch(built, options, { ...setting, graph });

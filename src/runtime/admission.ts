@@ -60,8 +60,8 @@ export class Admission {
     if (isPaused && !(feed instanceof InputFeed && start.offset < feed.flushing)) return false;
 
     // A reader's blocks are cut before they get here, so it minds the setback itself.
-    const size =
-      feed instanceof ReaderFeed ? issuer.pace.size : sizeUpTo(job.setback?.place, start, issuer.pace.size);
+    const wanted = issuer.pace.sizeFor(index);
+    const size = feed instanceof ReaderFeed ? wanted : sizeUpTo(job.setback?.place, start, wanted);
     const offer = feed.next(size, progress, (partition) => {
       const isAhead = this.timekeeper.isAhead(source, partition);
       this.hasHeldBack ||= isAhead;

@@ -88,6 +88,9 @@ class Sequencer {
       case 'done':
         this.issuer.done(mail.block);
         break;
+      case 'calls':
+        this.issuer.pace.hear(mail);
+        break;
       case 'chunk':
         this.closing?.addChunk(mail);
         return;
@@ -194,6 +197,7 @@ class Sequencer {
     );
     return (
       completesFlush ||
+      this.issuer.pace.wantsBarrier ||
       this.admission.failure !== undefined ||
       this.hasPassedSetback() ||
       this.admission.blocksInEpoch >= job.tuning.maxEpochBlocks() ||
@@ -223,12 +227,18 @@ class Sequencer {
     this.closing = closing;
     this.admission.blocksInEpoch = 0;
     this.epochIsDue = this.opensWithBarrier = false;
-    this.cancelStallTimer = this.context.timer(STALL_MS, () => {
+    const checkStall = (): void => {
+      const leftMs = STALL_MS - this.issuer.pace.msSinceCalls(job.counters.runningVertex() !== undefined);
+      if (leftMs > 0) {
+        this.cancelStallTimer = this.context.timer(leftMs, checkStall);
+        return;
+      }
       // A stuck callback holds up all actors on its thread, so the first of them may not be to blame.
       const operator = (job.counters.runningVertex() ?? closing.laggard)?.node.name;
       const message = `job "${job.name}" has waited ${STALL_MS / 1000}s for operator "${operator}"${why}`;
       job.events.warn(new MillraceError('STALLED', message, { operator }));
-    });
+    };
+    this.cancelStallTimer = this.context.timer(STALL_MS, checkStall);
     this.wake();
   }
 

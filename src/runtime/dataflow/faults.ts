@@ -40,6 +40,8 @@ export class Faults {
   failure:
     | { readonly error: unknown; readonly position: Key[]; readonly place: Place | undefined }
     | undefined;
+  /** Where the record in hand came from, if it may have taken another's position. */
+  origin: { readonly block: Block; readonly at: Key[] } | undefined;
   private inEpoch: PlacedLetter[] = [];
   private unsent: { readonly position: Key[]; readonly letter: DeadLetter }[] = [];
 
@@ -57,7 +59,8 @@ export class Faults {
       return false;
     }
     const { node, onError } = this.vertex;
-    const position = this.sourcePosition(block, at);
+    const origin = this.origin ?? { block, at };
+    const position = this.sourcePosition(origin.block, origin.at);
     const isUnreadable =
       node.origin !== undefined || (thrown instanceof MillraceError && thrown.code === 'BAD_RECORD');
 
@@ -71,7 +74,7 @@ export class Faults {
     };
 
     if (onError !== 'skip' || !maySkip) {
-      this.failure = { error: explain(), position: at, place: placeOf(block, at[0] as number) };
+      this.failure = { error: explain(), position: at, place: placeOf(origin.block, origin.at[0] as number) };
       return false;
     }
     const error = portable(isUnreadable ? explain() : thrown);
@@ -87,7 +90,9 @@ export class Faults {
     let maker = this.vertex;
     while (maker.stage.records === 'same' && maker.inputs.length === 1) maker = maker.inputs[0].from;
     const positionAt = (row: number): SourcePosition | undefined =>
-      this.sourcePosition(block, positionOf(rows, row, 2));
+      this.vertex.stage.calls?.ordered === false
+        ? undefined
+        : this.sourcePosition(block, positionOf(rows, row, 2));
     return crossingError(maker.node.name, rows.records.items, error, positionAt);
   }
 
@@ -114,6 +119,7 @@ export class Faults {
   private sourcePosition(block: Block, [index, detail]: readonly Key[]): SourcePosition | undefined {
     if (
       block.source === BARRIER ||
+      this.vertex.isShuffled ||
       (index as number) < 0 ||
       (typeof detail === 'number' && detail >= RESULTS)
     )

@@ -23,6 +23,7 @@ import type { Column } from '../../mailbox/columns.js';
 import type { PartitionTime } from '../../operators/partition-time.js';
 import type { Writer } from '../../state/commits/state-logs.js';
 import type { Chunk } from '../../state/journal.js';
+import type { CallsMail } from '../calls/call-gate.js';
 import type { SavedStore } from './actor-stores.js';
 import type { Block, Frontier, Marks, Place, Rows } from './batch.js';
 import type { EncodedRows } from './rows.js';
@@ -134,6 +135,7 @@ export type SequencerMail =
   /** An operator wants no more records. */
   | { readonly kind: 'finished'; readonly vertex: number }
   | FailedMail
+  | CallsMail
   /** An actor has passed on a batch that a failure cut short. */
   | { readonly kind: 'halted'; readonly actor: string; readonly block: number };
 

@@ -36,6 +36,8 @@ export interface Vertex {
   readonly sources: readonly number[];
   /** True while each block is still whole, on the thread that parsed it. */
   readonly isSpread: boolean;
+  /** True if records may have changed places before it, so that a position no longer names its record. */
+  readonly isShuffled: boolean;
   /** True if the clock moves some watermark that reaches it. */
   readonly followsClock: boolean;
   /** If so, how far behind the clock its watermark may be. */
@@ -78,7 +80,7 @@ export class Topology {
   private readonly holderCache = new Map<number, readonly number[]>();
 
   constructor(
-    graph: Graph,
+    readonly graph: Graph,
     /** Worker threads. */
     readonly threads: number,
     onError: ErrorPolicy,
@@ -134,6 +136,8 @@ export class Topology {
         ? this.workers
         : union(from.map((each) => each.threads));
     if (isSingle) threads = stage === PORT ? [CALLING_THREAD] : [this.workers[node.id % this.workers.length]];
+    // All offloads of a job share one pool, and so the thread that owns it.
+    if (stage.calls?.work) threads = [this.workers[0]];
     const inputDepth = Math.max(1, ...from.map((each) => each.depth)) + (from.length > 1 ? 1 : 0);
     const startsTime = isSource || node.kind === 'deadLetters' || stage.timeFrom === 'clock';
     const timed = stage.timeFrom ? from.slice(0, stage.timeFrom === 'clock' ? 0 : 1) : from;
@@ -149,6 +153,7 @@ export class Topology {
       outputs: [],
       sources: isSource ? [this.sources.length] : union(from.map((each) => each.sources)),
       isSpread: spread && (route === 'local' || route === 'announce'),
+      isShuffled: from.some((each) => each.isShuffled || each.stage.calls?.ordered === false),
       followsClock: startsTime || (node.kind !== 'eventTime' && timed.some((each) => each.followsClock)),
       clockLagMs: Math.max(
         0,
