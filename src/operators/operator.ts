@@ -19,6 +19,7 @@ import type { ErrorCode } from '../core/errors.js';
 import type { Key } from '../core/keys.js';
 import type { Records } from '../mailbox/records.js';
 import type { KeyedStore } from '../state/keyed-store.js';
+import type { Calls } from './async/caller.js';
 import type { PartitionTime, Silence } from './partition-time.js';
 
 export interface Operator<In, Out> {
@@ -156,6 +157,8 @@ export interface Stage {
   readonly ignores?: readonly ('times' | 'watermarks' | 'keys' | 'marks')[];
   /** True if it wants no record at all, and says so at the first barrier. */
   readonly startsFinished?: boolean;
+  /** For a stage whose results take time, and which needs `'all'`. They take the place of its operator. */
+  readonly calls?: Calls;
   /** True if its table has a row before any record has come. The job then begins with a commit. */
   readonly startsWithRow?: boolean;
   create(context: OperatorContext): Operator<never, unknown>;
