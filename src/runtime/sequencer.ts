@@ -1,8 +1,6 @@
 /** The actor that decides what enters the job, in which order, and where each epoch ends. */
 import type { Behavior, Letter } from '../actors/behavior.js';
 import type { ActorContext } from '../actors/context.js';
-import { STALL_MS } from '../actors/mailbox.js';
-import { MillraceError } from '../core/errors.js';
 import type { Cancel } from '../core/platform.js';
 import { StateLogs } from '../state/commits/state-logs.js';
 import { Admission } from './admission.js';
@@ -16,6 +14,7 @@ import { InputFeed } from './feeds/input-feed.js';
 import { ReaderFeed } from './feeds/reader-feed.js';
 import { HeldFailures } from './held-failures.js';
 import type { JobState } from './job-state.js';
+import { watchForStall } from './stall-watch.js';
 import { QuietTimers } from './time/quiet-timers.js';
 import { Timekeeper } from './time/timekeeper.js';
 
@@ -223,22 +222,16 @@ class Sequencer {
       topology: job.topology,
       logs: this.logs,
     });
-    const why = this.opensWithBarrier ? ' to restore its state' : '';
+    this.cancelStallTimer = watchForStall(
+      job,
+      closing,
+      this.issuer.pace,
+      this.context,
+      this.opensWithBarrier,
+    );
     this.closing = closing;
     this.admission.blocksInEpoch = 0;
     this.epochIsDue = this.opensWithBarrier = false;
-    const checkStall = (): void => {
-      const leftMs = STALL_MS - this.issuer.pace.msSinceCalls(job.counters.runningVertex() !== undefined);
-      if (leftMs > 0) {
-        this.cancelStallTimer = this.context.timer(leftMs, checkStall);
-        return;
-      }
-      // A stuck callback holds up all actors on its thread, so the first of them may not be to blame.
-      const operator = (job.counters.runningVertex() ?? closing.laggard)?.node.name;
-      const message = `job "${job.name}" has waited ${STALL_MS / 1000}s for operator "${operator}"${why}`;
-      job.events.warn(new MillraceError('STALLED', message, { operator }));
-    };
-    this.cancelStallTimer = this.context.timer(STALL_MS, checkStall);
     this.wake();
   }
 

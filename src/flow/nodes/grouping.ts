@@ -2,7 +2,7 @@
 import { aDuration, type Duration, toMs } from '../../core/duration.js';
 import { anInteger, check } from '../../core/options.js';
 import { batch } from '../../operators/batch.js';
-import { broadcast } from '../../operators/broadcast.js';
+import { broadcast, Holder } from '../../operators/broadcast.js';
 import { keyBy } from '../../operators/key-by.js';
 import { keyedStage } from '../../operators/keyed.js';
 import type { Stage } from '../../operators/operator.js';
@@ -54,7 +54,7 @@ export function addBroadcast<T>(
   initial: T,
   options: OperatorOptions | undefined,
 ): Broadcast<T> {
-  const holder = { value: initial };
+  const holder = new Holder<T>();
   const stage: Stage = {
     needs: 'copy',
     ignores: ['times', 'watermarks', 'keys', 'marks'],

@@ -111,3 +111,8 @@ test('a broadcast that never ends does not keep a job running whose output has h
   await job.done;
   expect(await job.drain('out')).toEqual([11, 12]);
 });
+
+test('a broadcast value that is read where it would never change is an error', () => {
+  const frozen = define((flow) => ({ out: flow.from([1]).take(flow.from([2]).broadcast(0).value) }));
+  expect(() => frozen.plan()).toThrow(/only in the callbacks of operators/);
+});
