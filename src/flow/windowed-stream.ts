@@ -1,75 +1,42 @@
-import { check, checkOptions } from '../core/options.js';
-import { combine } from '../operators/combine.js';
-import { keyBy } from '../operators/key-by.js';
-import { late } from '../operators/late.js';
-import type { Stage } from '../operators/operator.js';
-import { windowAggregate } from '../operators/window-aggregate.js';
-import { aWindow, type Windows } from '../operators/windows.js';
+import type { Pane } from '../operators/windows/trigger.js';
+import type { CountWindows, GlobalWindow, Windows } from '../operators/windows/windows.js';
 import type { OperatorOptions } from '../plan/plan.js';
-import { type Aggregators, describeAggregates, layoutOf, type RowOf, toAggregates } from './aggregation.js';
-import { after, type NodeRef, operatorRules } from './graph-builder.js';
+import type { Aggregators, RowOf } from './aggregation.js';
+import type { NodeRef } from './graph-builder.js';
+import { addLate, addWindowAggregate } from './nodes/window.js';
+import { toWindowing, type Windowing, type WindowOptions } from './nodes/window-options.js';
 import { Stream } from './stream.js';
 
-export type { Windows };
+export type { WindowOptions, Windows };
 
-/** The last argument of `window`. */
-export interface WindowOptions extends OperatorOptions {}
+type BoundsOf<W> = W extends CountWindows | GlobalWindow ? unknown : { start: number; end: number };
+
+type PaneOf<Options> = 'trigger' extends keyof Options
+  ? Options extends { readonly trigger: object }
+    ? { pane: Pane }
+    : { pane: Pane | undefined }
+  : unknown;
 
 /** What `window` gives. `Keys` is the row's key, if it has one. */
-export type Windowed<Keys, _W, _Options, T> = WindowedStream<Keys & { start: number; end: number }, T>;
+export type Windowed<Keys, W, Options, T> = WindowedStream<Keys & BoundsOf<W> & PaneOf<Options>, T>;
 
-/** A stream that is cut into windows. `Leading` is what each row starts with. */
+/** A stream that is cut into windows. `Leading` is what each row has beside the results. */
 export class WindowedStream<Leading, T> {
   readonly #node: NodeRef;
-  readonly #windows: Windows;
-  readonly #isKeyed: boolean;
-  readonly #options: OperatorOptions | undefined;
+  readonly #windowing: Windowing;
 
-  constructor(node: NodeRef, windows: Windows, isKeyed: boolean, options: OperatorOptions | undefined) {
-    check('window', 'its first argument', windows, aWindow);
-    checkOptions('window', options, operatorRules);
+  constructor(node: NodeRef, windows: Windows, isKeyed: boolean, options: WindowOptions | undefined) {
     this.#node = node;
-    this.#windows = windows;
-    this.#isKeyed = isKeyed;
-    this.#options = options;
+    this.#windowing = toWindowing(windows, isKeyed, options);
   }
 
-  /** One row for each key and window that had a record, when the watermark reaches the window's end. */
+  /** A row for each key and window that had a record, when the window closes or its trigger fires. */
   aggregate<A extends Aggregators<T>>(aggregators: A, options?: OperatorOptions): Stream<RowOf<Leading, A>> {
-    checkOptions('aggregate', options, operatorRules);
-    const windows = this.#windows;
-    const isKeyed = this.#isKeyed;
-    const aggregates = toAggregates(aggregators, isKeyed ? ['key', 'start', 'end'] : ['start', 'end']);
-    const stages: Stage[] = [
-      { needs: 'any', records: 'tuples', create: (context) => combine(aggregates, windows, context) },
-      {
-        needs: 'key',
-        emits: 'results',
-        ignores: ['watermarks'],
-        create: (context) => windowAggregate(aggregates, windows, isKeyed, context),
-      },
-    ];
-    if (!isKeyed) stages.unshift({ needs: 'any', records: 'same', create: () => keyBy(() => null) });
-    const config = { windows, aggregators: describeAggregates(aggregates) };
-    const layout = {
-      window: `${isKeyed ? 'keyed ' : ''}${windows.kind}(${windows.sizeMs}ms)`,
-      aggregators: layoutOf(aggregates),
-    };
-    return new Stream(
-      after(this.#node, {
-        kind: 'window',
-        options: { ...this.#options, ...options },
-        config,
-        layout,
-        stages,
-      }),
-    );
+    return new Stream(addWindowAggregate(this.#node, this.#windowing, aggregators, options));
   }
 
-  /** The records that came after their window had closed. */
+  /** The records that came too late to count in any window. */
   late(options?: OperatorOptions): Stream<T> {
-    const windows = this.#windows;
-    const stage: Stage = { needs: 'any', records: 'same', create: () => late(windows) };
-    return new Stream(after(this.#node, { kind: 'late', options, config: { windows }, stages: [stage] }));
+    return new Stream(addLate(this.#node, this.#windowing, options));
   }
 }

@@ -1,7 +1,16 @@
 import { KeyMap } from '../core/keys.js';
 import type { Aggregates, Tuple } from './aggregates.js';
 import type { Operator, OperatorContext } from './operator.js';
-import { endOf, isLate, type Windows } from './windows.js';
+import type { Grid } from './windows/grid.js';
+import type { Shortfall } from './windows/late.js';
+
+/** What the first stage must know of the windows. */
+export interface Slicing {
+  readonly shortfallOf: Shortfall;
+  readonly latenessMs: number;
+  /** Windows that have none must be given each record. */
+  readonly grid: Grid | undefined;
+}
 
 /** Combining must remove this share of a large batch, or it rests for some batches. */
 const MIN_SHRINK = 0.25;
@@ -11,40 +20,45 @@ const REST_BATCHES = 32;
 /**
  * The first stage of an aggregation, which runs before records move to their key's thread. It drops
  * late records, and keeps of the rest only what the aggregators need. If they can merge, all of a
- * batch's records of one key and window leave as one state.
+ * batch's records of one key and slice of time leave as one state.
  */
 export function combine<T>(
   aggregates: Aggregates,
-  windows: Windows | undefined,
+  slicing: Slicing | undefined,
   context: OperatorContext,
 ): Operator<T, Tuple> {
   const sendsStates = aggregates.sendsStates(context);
+  const grid = slicing?.grid;
   const open = new Map<number, KeyMap<Tuple>>();
   const values: Tuple = [];
-  let recent: { readonly end: number; readonly states: KeyMap<Tuple> } | undefined;
+  let recent: { readonly slice: number; readonly states: KeyMap<Tuple> } | undefined;
   let seen = 0;
   let combined = 0;
   let resting = 0;
 
-  function statesOf(end: number): KeyMap<Tuple> {
-    if (recent?.end !== end) {
-      recent = { end, states: open.get(end) ?? new KeyMap() };
-      open.set(end, recent.states);
+  function statesOf(slice: number): KeyMap<Tuple> {
+    if (recent?.slice !== slice) {
+      recent = { slice, states: open.get(slice) ?? new KeyMap() };
+      open.set(slice, recent.states);
     }
     return recent.states;
   }
 
   return {
     onRecord(record, out) {
-      const { time } = out;
-      const end = windows ? endOf(windows, time) : 0;
-      if (windows && isLate(end, out.watermark)) return out.countLate(out.watermark - end + 1);
+      const { time, watermark } = out;
+      if (slicing && time < watermark) {
+        const shortfallMs = slicing.shortfallOf(time, watermark);
+        if (shortfallMs > 0) return out.countLate(shortfallMs);
+      }
       if (!sendsStates) return out.emit(aggregates.select(record));
 
       aggregates.select(record, values);
-      if (resting > 0) return out.emit(aggregates.start(values, time));
+      // A record that has missed some of its windows does not belong with the rest of its slice.
+      if (resting > 0 || (grid && time < watermark && grid.endAfter(time) + slicing.latenessMs <= watermark))
+        return out.emit(aggregates.start(values, time));
       seen++;
-      const states = statesOf(end);
+      const states = statesOf(grid ? grid.sliceOf(time) : 0);
       const emitted = states.get(out.key);
       if (emitted) {
         // It has not left yet: a batch is passed on when it ends.
