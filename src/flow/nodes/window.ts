@@ -97,7 +97,7 @@ function keyedPart({ windows, trigger }: Windowing, aggregation: Aggregation): S
     };
   }
   if (windows.kind === 'hopping' && !trigger)
-    return { ...inColumns, create: (context) => new HoppingAggregate(aggregation, gridOf(windows), context) };
+    return { ...inColumns, create: (context) => new HoppingAggregate(aggregation, windows, context) };
   return windowStage(aggregation, (states, context) => {
     if (windows.kind === 'trailing') return trailingAggregate(aggregation, windows, states, context);
     if (windows.kind === 'countWindow') return countAggregate(aggregation, windows, states, context);

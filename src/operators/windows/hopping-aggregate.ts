@@ -1,27 +1,28 @@
 /**
  * Hopping windows with no trigger. A record is added once, to the slice of records that lie in the same
- * windows. A slice waits under the end of its first window, is then pushed on its key's queue, and leaves
- * that after its last window. A record that is late for some of its windows only has a later first one.
+ * windows. A slice waits under the end of its first window, then counts in its key's totals, and leaves
+ * after its last window. A record that is late for some of its windows only has a later first one.
  */
 import { emptyArray, repeated } from '../../core/arrays.js';
 import type { Key } from '../../core/keys.js';
 import type { KeyedStore } from '../../state/keyed-store.js';
 import type { Tuple } from '../aggregates.js';
 import type { Operator, OperatorContext, Output, Results } from '../operator.js';
-import { firstOpenEnd, type Grid } from './grid.js';
+import { firstOpenEnd, type Grid, gridOf } from './grid.js';
 import type { Aggregation } from './rows.js';
-import { emptyQueue, type Queue, SliceQueues } from './slice-queues.js';
+import { noTotals, SliceColumns, type Totals } from './slice-columns.js';
 import { type SavedRun, States } from './states.js';
+import type { HoppingWindows } from './windows.js';
 
 interface Waiting {
   readonly lastEnd: number;
   states: Tuple;
 }
 
-/** What a key has for one window: the slices that begin with it, and the queue that the one before has left. */
+/** What a key has for one window: the slices that begin with it, and the totals that the one before has left. */
 interface Turn {
   readonly waiting: Waiting[];
-  queue: Queue | null;
+  totals: Totals | null;
 }
 
 interface Saved extends SavedRun {
@@ -34,19 +35,21 @@ export class HoppingAggregate implements Operator<Tuple, object> {
   /** A slot for each window's end. */
   private readonly turns: KeyedStore<Turn>;
   private readonly states: States;
-  private readonly queues: SliceQueues;
+  private readonly slices: SliceColumns;
+  private readonly grid: Grid;
   private readonly takesStates: boolean;
-  /** It is saved because a queue can't go back to a closed window, as a new partition's records might ask. */
+  /** It is saved because totals can't go back to a closed window, as a new partition's records might ask. */
   private watermark: number;
 
   constructor(
     private readonly aggregation: Aggregation,
-    private readonly grid: Grid,
+    windows: HoppingWindows,
     private readonly context: OperatorContext,
   ) {
     this.turns = context.store(1);
     this.states = new States(aggregation.aggregates, context);
-    this.queues = new SliceQueues(this.states, context);
+    this.grid = gridOf(windows);
+    this.slices = new SliceColumns(windows, this.states, aggregation.aggregates.width, context);
     this.takesStates = aggregation.aggregates.sendsStates(context);
     this.watermark = (context.restored as Saved | undefined)?.watermark ?? -Infinity;
   }
@@ -69,7 +72,7 @@ export class HoppingAggregate implements Operator<Tuple, object> {
         if (!slice) waiting.push({ lastEnd, states: takesStates ? tuple : states.add(null, tuple, time) });
         else if (takesStates) aggregates.merge(slice.states, 0, tuple);
         else slice.states = states.add(states.draft(slice.states), tuple, time);
-        if (entry < 0) slot.add(key, [{ waiting, queue: null }]);
+        if (entry < 0) slot.add(key, [{ waiting, totals: null }]);
       }
     } catch (error) {
       out.reject(takesStates ? { key } : aggregates.recordOf(tuple), error);
@@ -86,7 +89,7 @@ export class HoppingAggregate implements Operator<Tuple, object> {
   }
 
   onWatermark(watermark: number, out: Output<object>): void {
-    // The end of input empties every queue, so a later run may begin anywhere.
+    // The end of input leaves no slice, so a later run may begin anywhere.
     this.watermark = watermark === Infinity ? -Infinity : Math.max(this.watermark, watermark);
     out.advance(watermark - this.aggregation.latenessMs);
   }
@@ -125,25 +128,26 @@ export class HoppingAggregate implements Operator<Tuple, object> {
       }
       this.context.release();
     }
+    this.slices.tidy();
     yield* flush();
   }
 
-  /** Gives the results of one key's window, and hands its queue on to the next even if they throw. */
+  /** Gives the results of one key's window, and hands its totals on to the next even if they throw. */
   private takeTurn(key: Key, end: number, turn: Turn): unknown[] {
-    const { queues } = this;
-    const queue = turn.queue ?? emptyQueue();
+    const { slices } = this;
+    const totals = turn.totals ?? noTotals();
     try {
       // Which of them began first may depend on how partitions interleave.
       if (turn.waiting.length > 1) turn.waiting.sort((a, b) => a.lastEnd - b.lastEnd);
-      for (const { lastEnd, states } of turn.waiting) queues.push(key, queue, lastEnd, states);
-      return this.states.results(queues.total(key, queue));
+      for (const { lastEnd, states } of turn.waiting) slices.push(key, totals, lastEnd, states);
+      return this.states.results(slices.total(key, totals, end));
     } finally {
-      queues.dropThrough(key, queue, end);
-      if (queue.length > 0) {
+      slices.drop(key, totals, end);
+      if (totals.lastEnd > end) {
         const slot = this.turns.slot(this.grid.endAfter(end));
         const entry = slot.edit(key);
-        if (entry < 0) slot.add(key, [{ waiting: [], queue }]);
-        else slot.values[entry].queue = queue;
+        if (entry < 0) slot.add(key, [{ waiting: [], totals }]);
+        else slot.values[entry].totals = totals;
       }
     }
   }

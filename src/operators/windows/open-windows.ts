@@ -24,7 +24,7 @@ export interface OpenWindow extends Span {
   /** True once the watermark has reached its end. */
   isPast: boolean;
   /** The rows that its next one retracts. After sessions have merged, there may be several. */
-  shown: { readonly row: { readonly pane: Pane }; readonly end: number }[];
+  shown: { readonly pane: Pane }[];
 }
 
 /** A window that a record belongs in, and the open ones that it is made of. */

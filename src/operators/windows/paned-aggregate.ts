@@ -140,18 +140,17 @@ export class PanedAggregate implements KeyedLogic<Tuple, object> {
     this.setClockAlarm(scope);
 
     const span = end < Infinity ? { start, end } : undefined;
-    const timeOf = (rowEnd: number): number =>
-      span ? timeOfRow(rowEnd) : timeOfOpenRow(window.newest, scope);
+    // A retraction has this time too: the watermark may have passed that of a session which has grown since.
+    const time = span ? timeOfRow(end) : timeOfOpenRow(window.newest, scope);
     scope.blame({ key, ...span });
     const plain = this.rowOf(key, span, this.states.results(states));
     if (!mode) {
-      scope.emit(plain, timeOf(end));
+      scope.emit(plain, time);
       return;
     }
     const row = Object.assign(plain, { pane });
-    for (const old of window.shown)
-      scope.emit({ ...old.row, pane: { ...old.row.pane, retract: true } }, timeOf(old.end));
-    if (mode === 'retracting') window.shown = [{ row, end }];
-    scope.emit(row, timeOf(end));
+    for (const old of window.shown) scope.emit({ ...old, pane: { ...old.pane, retract: true } }, time);
+    if (mode === 'retracting') window.shown = [row];
+    scope.emit(row, time);
   }
 }

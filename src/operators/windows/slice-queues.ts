@@ -82,9 +82,7 @@ export class SliceQueues {
 
   private makeFront(key: Key, queue: Queue): void {
     const { slices, states } = this;
-    // Half stays in the back, where a record that is out of order is cheap to add. Tails that grow with
-    // their records take the square of the front's length, so for those the front is short.
-    const frontLength = Math.ceil(states.mayGrow ? Math.sqrt(queue.length) : queue.length / 2);
+    const frontLength = states.frontLength(queue.length);
     const front: number[] = [];
     queue.back = null;
     for (const [place, slice] of slices.ascending(key)) {

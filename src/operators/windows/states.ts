@@ -22,7 +22,7 @@ export function ranksByArrival(fold: Fold): boolean {
  */
 export class States {
   /** True if a state may be as large as the records in it. */
-  readonly mayGrow: boolean;
+  private readonly mayGrow: boolean;
   private readonly folds: readonly Fold[];
   private readonly needsUndo: boolean;
   /** Counts the job's starts. In one run a key stays with one actor, so `[run, arrivals]` orders its records. */
@@ -40,6 +40,14 @@ export class States {
 
   save(): SavedRun {
     return { run: this.run };
+  }
+
+  /**
+   * How many of a sliding window's slices get a total of their own. Half are left out, so that a record that
+   * is out of order is cheap to add. Totals that grow with their records take the square of this in memory.
+   */
+  frontLength(slices: number): number {
+    return Math.ceil(this.mayGrow ? Math.sqrt(slices) : slices / 2);
   }
 
   /** What to change in place of `states`, if a record that fails half way must leave them as they were. */
