@@ -21,7 +21,7 @@ interface Waiting {
 
 /** What a key has for one window: the slices that begin with it, and the totals that the one before has left. */
 interface Turn {
-  readonly waiting: Waiting[];
+  waiting: Waiting[];
   totals: Totals | null;
 }
 
@@ -67,12 +67,15 @@ export class HoppingAggregate implements Operator<Tuple, object> {
       else {
         const slot = this.turns.slot(firstEnd);
         const entry = slot.edit(key);
-        const waiting = entry < 0 ? [] : slot.values[entry].waiting;
-        const slice = waiting.find((each) => each.lastEnd === lastEnd);
-        if (!slice) waiting.push({ lastEnd, states: takesStates ? tuple : states.add(null, tuple, time) });
-        else if (takesStates) aggregates.merge(slice.states, 0, tuple);
+        const turn = entry < 0 ? undefined : slot.values[entry];
+        const slice = turn?.waiting.find((each) => each.lastEnd === lastEnd);
+        if (!slice) {
+          // Most turns have one slice, and `push` would make room for many.
+          const added = [{ lastEnd, states: takesStates ? tuple : states.add(null, tuple, time) }];
+          if (turn) turn.waiting = turn.waiting.concat(added);
+          else slot.add(key, [{ waiting: added, totals: null }]);
+        } else if (takesStates) aggregates.merge(slice.states, 0, tuple);
         else slice.states = states.add(states.draft(slice.states), tuple, time);
-        if (entry < 0) slot.add(key, [{ waiting, totals: null }]);
       }
     } catch (error) {
       out.reject(takesStates ? { key } : aggregates.recordOf(tuple), error);
@@ -128,7 +131,7 @@ export class HoppingAggregate implements Operator<Tuple, object> {
       }
       this.context.release();
     }
-    this.slices.tidy();
+    this.slices.free(end, this.context.release);
     yield* flush();
   }
 

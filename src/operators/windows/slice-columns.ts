@@ -65,38 +65,40 @@ export class SliceColumns {
     return front && back ? this.states.merge(this.states.merge(null, front), back) : (front ?? back);
   }
 
-  /** Removes the slice whose last window is `end`. */
+  /** Takes the slice whose last window is `end` out of the totals. */
   drop(key: Key, totals: Totals, end: number): void {
-    this.slices.slot(end).delete(key);
     const tail = this.read(this.tails, end, key, 'find');
-    if (tail) this.tails.slot(end).delete(key);
     if (tail || end === totals.frontLast) totals.front = tail;
   }
 
-  /** A store lets go of empty slots when it is asked for its first. */
-  tidy(): void {
-    this.slices.firstSlot();
-    this.tails.firstSlot();
+  /** Frees the slices of a window that has closed for all keys. A whole slot goes faster than its entries. */
+  free(end: number, onPage: () => void): void {
+    for (const store of [this.slices, this.tails])
+      while (store.firstSlot() <= end) for (const _ of store.takeFirstSlot()) onPage();
   }
 
   private makeFront(key: Key, totals: Totals, end: number): void {
-    const { slices, states, slideMs } = this;
+    const { states, slideMs } = this;
     const frontEnd = end + this.frontMs;
     totals.front = totals.back = null;
     for (let at = frontEnd + slideMs; at <= totals.lastEnd; at += slideMs) {
-      const slice = this.read(slices, at, key, 'find');
-      if (slice) totals.back = states.merge(totals.back, slice);
+      totals.back = this.mergeSlice(totals.back, at, key);
     }
     for (let at = Math.min(frontEnd, totals.lastEnd); at >= end; at -= slideMs) {
-      const slice = this.read(slices, at, key, 'find');
-      if (!slice) continue;
+      const own = this.mergeSlice(null, at, key);
+      if (!own) continue;
       const tail: Tuple | null = totals.front;
       if (tail) this.write(this.tails, at, key, tail);
       else totals.frontLast = at;
-      const own = states.merge(null, slice);
       totals.front = tail ? states.merge(own, tail) : own;
     }
     totals.frontEnd = frontEnd;
+  }
+
+  private mergeSlice(total: Tuple | null, end: number, key: Key): Tuple | null {
+    const slot = this.slices.slot(end);
+    const entry = slot.find(key);
+    return entry < 0 ? total : this.states.merge(total, slot.values, entry * this.width);
   }
 
   private read(store: KeyedStore<unknown>, end: number, key: Key, how: 'find' | 'edit'): Tuple | null {

@@ -1,3 +1,4 @@
+import { filled } from '../../core/arrays.js';
 import { copyState } from '../../core/copy.js';
 import { compareKeys, type Key } from '../../core/keys.js';
 import type { Aggregates, Tuple } from '../aggregates.js';
@@ -24,6 +25,7 @@ export class States {
   /** True if a state may be as large as the records in it. */
   private readonly mayGrow: boolean;
   private readonly folds: readonly Fold[];
+  private readonly blank: Tuple;
   private readonly needsUndo: boolean;
   /** Counts the job's starts. In one run a key stays with one actor, so `[run, arrivals]` orders its records. */
   private readonly run: number;
@@ -34,6 +36,7 @@ export class States {
       ranksByArrival(fold) ? this.withArrivals(fold as Fold<unknown, object | null, object[]>) : fold,
     );
     this.mayGrow = this.folds.some((fold) => GROWING_KINDS.includes(fold.kind));
+    this.blank = filled(this.folds.length, null);
     this.needsUndo = aggregates.mayNeedUndo(context);
     this.run = ((context.restored as SavedRun | undefined)?.run ?? 0) + 1;
   }
@@ -63,21 +66,24 @@ export class States {
     return next;
   }
 
-  /** The same. `later` stays as it is, and shares nothing with the result that either may change. */
-  merge(states: Tuple | null, later: Tuple): Tuple {
+  /** The same for the states in `later` from `at` on. They stay as they are, and share nothing that may change. */
+  merge(states: Tuple | null, later: Tuple, at = 0): Tuple {
     const { folds } = this;
-    const next = states ?? later.slice();
+    const next = states ?? this.blank.slice();
     for (let i = 0; i < folds.length; i++) {
       const fold = folds[i];
       // Only a user's `merge` may change its second argument, or keep a part of it that will change.
-      if (fold.kind !== 'custom') next[i] = fold.merge?.(states ? next[i] : fold.init(), later[i]);
-      else next[i] = states ? fold.merge?.(next[i], copyState(later[i])) : copyState(later[i]);
+      if (fold.kind !== 'custom') next[i] = fold.merge?.(states ? next[i] : fold.init(), later[at + i]);
+      else next[i] = states ? fold.merge?.(next[i], copyState(later[at + i])) : copyState(later[at + i]);
     }
     return next;
   }
 
   results(states: Tuple | null): unknown[] {
-    return this.folds.map((fold, i) => fold.result(states ? states[i] : fold.init()));
+    const { folds } = this;
+    const results = this.blank.slice();
+    for (let i = 0; i < folds.length; i++) results[i] = folds[i].result(states ? states[i] : folds[i].init());
+    return results;
   }
 
   /** The state of `topK` is a list of the values that it was given, and of equal ones it prefers the first. */
