@@ -22,7 +22,16 @@ export { countDistinct, first, last, toArray, topK } from '../operators/collecti
 export { avg, count, max, min, stddev, sum } from '../operators/numeric-aggregators.js';
 export type { ProcessContext } from '../operators/process.js';
 export type { WeightedRow } from '../operators/tables/changes.js';
-export { tumbling, type Windows } from '../operators/windows.js';
+export type { Pane, Trigger } from '../operators/windows/trigger.js';
+export {
+  countWindow,
+  globalWindow,
+  hopping,
+  session,
+  trailing,
+  tumbling,
+  type Windows,
+} from '../operators/windows/windows.js';
 export type { OperatorOptions, Plan } from '../plan/plan.js';
 export type { DeadLetter } from '../runtime/dataflow/mail.js';
 export type { Input } from '../runtime/feeds/input-feed.js';

@@ -8,6 +8,7 @@ import { addJoin, type JoinOptions } from './nodes/join.js';
 import { addDistinct, addProcess, addScan, type ProcessOptions } from './nodes/keyed.js';
 import type { StateOptions } from './nodes/options.js';
 import { addAggregate, addLatest, type LatestOptions } from './nodes/tables.js';
+import { addWindowJoin, type Span, type WindowJoinOptions } from './nodes/window-join.js';
 import { Stream } from './stream.js';
 import { Table } from './table.js';
 import { type Windowed, WindowedStream, type WindowOptions, type Windows } from './windowed-stream.js';
@@ -64,13 +65,26 @@ export class KeyedStream<K, T> {
     other: KeyedStream<K, U>,
     combine: (left: Left<Type, T>, right: Right<Type, U>) => Result,
     options: JoinOptions<Type>,
-  ): Stream<Result> {
+  ): Stream<Result>;
+  /** Pairs each record with those of `other` that have its key and are in its window, when that closes. */
+  join<U, Result, Type extends JoinType = 'inner'>(
+    other: KeyedStream<K, U>,
+    combine: (left: Left<Type, T>, right: Right<Type, U>, window: Span) => Result,
+    options: WindowJoinOptions<Type>,
+  ): Stream<Result>;
+  join(
+    other: KeyedStream<K, unknown>,
+    combine: unknown,
+    options: JoinOptions | WindowJoinOptions,
+  ): Stream<unknown> {
     const aKeyedStream = rule(
       'a keyed stream of the same pipeline, as keyBy gives',
       (value) => value instanceof KeyedStream && value.#node.graph === this.#node.graph,
     );
     check('join', 'its first argument', other, aKeyedStream);
-    return new Stream(addJoin(this.#node, other.#node, combine, options));
+    if ((options as WindowJoinOptions | undefined)?.window !== undefined)
+      return new Stream(addWindowJoin(this.#node, other.#node, combine, options as WindowJoinOptions));
+    return new Stream(addJoin(this.#node, other.#node, combine, options as JoinOptions));
   }
 
   /** A table with one row for each key, which sums up all records of that key so far. */

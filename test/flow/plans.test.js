@@ -60,7 +60,7 @@ test.each([
   ['merge: each argument', (s) => s.merge([1])],
   ['merge: unknown option "nam"', (s) => s.merge(s, { nam: 'a' })],
   ['window: its first argument', (s) => s.window('1m')],
-  ['window: unknown option "trigger"', (s) => s.window(tumbling(1), { trigger: {} })],
+  ['window: unknown option "triger"', (s) => s.window(tumbling(1), { triger: {} })],
   ['aggregate: n must be an aggregator', (s) => s.keyBy(same).aggregate({ n: count })],
   ['live: unknown option "capacity"', (s) => s.live({ capacity: 5 })],
   ['input: unknown option "size"', (_, flow) => flow.input({ size: 1 })],

@@ -35,7 +35,7 @@ export function addJoin(left: NodeRef, right: NodeRef, combine: unknown, options
   if (options?.within === undefined) {
     throw new MillraceError(
       'INVALID_OPTION',
-      `${where}: it needs { within }, or it would keep every record for ever`,
+      `${where}: it needs { within } or { window }, or it would keep every record for ever`,
     );
   }
   const { within, type = 'inner', allowedLateness = 0 } = options;
