@@ -78,11 +78,17 @@ export const TIMED_STEPS = {
     ({ salt }) => countWindow(3, 1 + (salt % 3)),
     () => ({}),
   ),
-  globalWindow: windowed(globalWindow, () => ({})),
+  globalWindow: windowed(
+    () => globalWindow(),
+    () => ({}),
+  ),
   triggeredTumbling: triggered(({ size }) => tumbling(size), EARLY_AND_LATE),
   triggeredHopping: triggered(() => hopping(10, 4), EARLY_AND_LATE),
   triggeredSession: triggered(({ size }) => session(size), EARLY_AND_LATE),
-  everyThird: windowed(globalWindow, (step) => ({ trigger: { every: { count: 3 } }, mode: modeOf(step) })),
+  everyThird: windowed(
+    () => globalWindow(),
+    (step) => ({ trigger: { every: { count: 3 } }, mode: modeOf(step) }),
+  ),
   process: ({ step, keyed, options }) =>
     keyed.process(timers, { ...options, ttl: step.salt % 2 ? 25 : undefined }),
   sorted: ({ step, keyed, options }) =>
