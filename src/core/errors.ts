@@ -23,6 +23,7 @@ export type ErrorCode =
   | 'NOT_CLONEABLE'
   | 'OPERATOR_FAILED'
   | 'OUTPUT_IN_USE'
+  | 'RACE'
   | 'SINK_FAILED'
   | 'SKIPPED'
   | 'SOURCE_CHANGED'

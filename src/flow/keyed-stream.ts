@@ -1,3 +1,4 @@
+import { MillraceError } from '../core/errors.js';
 import type { Key } from '../core/keys.js';
 import { check, rule } from '../core/options.js';
 import type { JoinType } from '../operators/interval-join.js';
@@ -81,7 +82,16 @@ export class KeyedStream<K, T> {
       'a keyed stream of the same pipeline, as keyBy gives',
       (value) => value instanceof KeyedStream && value.#node.graph === this.#node.graph,
     );
+    if ((other as unknown) instanceof Table) {
+      throw new MillraceError(
+        'INVALID_OPTION',
+        'join: its first argument is a table; join a stream with a table by stream.lookup()',
+      );
+    }
     check('join', 'its first argument', other, aKeyedStream);
+    if (options && 'within' in options && 'window' in options) {
+      throw new MillraceError('INVALID_OPTION', 'join: give either within or window, not both');
+    }
     if ((options as WindowJoinOptions | undefined)?.window !== undefined)
       return new Stream(addWindowJoin(this.#node, other.#node, combine, options as WindowJoinOptions));
     return new Stream(addJoin(this.#node, other.#node, combine, options as JoinOptions));

@@ -15,6 +15,11 @@ export class Returnable<Kind, T, K = never> {
   constructor(node: NodeRef) {
     this[NODE] = node;
   }
+
+  /** How it appears in an error, in place of the whole graph. */
+  [Symbol.for('nodejs.util.inspect.custom')](): string {
+    return this[NODE].port === 'view' ? 'a table' : 'a stream';
+  }
 }
 
 /** A stream for any number of readers. Returned from a builder, it becomes a live output. */

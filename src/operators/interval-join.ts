@@ -63,6 +63,15 @@ export function intervalJoin<Out>(
   const pair = (input: number, own: unknown, other: unknown): Out =>
     synchronous(input === 0 ? combine(own, other) : combine(other, own));
 
+  /** A pair is skipped alone, or the answer would depend on which of its records came second. */
+  function emitPair(scope: Scope<Out>, own: unknown, other: unknown, time: number): void {
+    try {
+      scope.emit(pair(scope.input, own, other), time);
+    } catch (error) {
+      scope.reject(scope.input === 0 ? { left: own, right: other } : { left: other, right: own }, error);
+    }
+  }
+
   function expiryOf({ moments, toMs }: Side, key: Key): number {
     const first = moments.first(key);
     return first ? justAfter((first[0] as number) + toMs + latenessMs) : Infinity;
@@ -80,20 +89,23 @@ export function intervalJoin<Out>(
       let hasMatch = false;
       for (const [at, { records, matched }] of other.moments.ascending(key, time + own.fromMs)) {
         if ((at as number) > time + own.toMs) break;
-        for (const each of records) scope.emit(pair(input, record, each), Math.max(time, at as number));
+        for (const each of records) emitPair(scope, record, each, Math.max(time, at as number));
         if (other.isOuter && matched < records.length) newlyMatched.push(at);
         hasMatch = true;
       }
 
-      // Nothing is changed until `combine` can no longer throw.
       for (const at of newlyMatched) {
         const moment = other.moments.edit(key, at) as Moment;
         moment.matched = moment.records.length;
       }
       const alike = own.moments.edit(key, time);
-      if (!alike) own.moments.set(key, time, { records: [record], matched: Number(hasMatch) });
-      else if (alike.records.push(record) && hasMatch) alike.matched = alike.records.length;
-      if (!alike) setAlarm(scope);
+      if (alike) {
+        alike.records.push(record);
+        if (hasMatch) alike.matched = alike.records.length;
+      } else {
+        own.moments.set(key, time, { records: [record], matched: Number(hasMatch) });
+        setAlarm(scope);
+      }
     },
 
     /** Lets go of one moment, or of one record that had no match, so that what throws is skipped alone. */

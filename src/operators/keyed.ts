@@ -52,6 +52,8 @@ export interface Scope<Out> {
   /** The same for the clock. It rings at the start of a later block, unless a clock alarm sets one that is due. */
   setClockAlarm(time: number): void;
   countLate(shortfallMs: number): void;
+  /** Applies `onError` to one part of the call, and keeps what it has emitted. It throws unless that skips. */
+  reject(record: unknown, error: unknown): void;
   /** What the error or dead letter shows if this alarm throws. Default: its key and time. */
   blame(record: unknown): void;
 }
@@ -84,6 +86,8 @@ export function justAfter(time: number): number {
   BITS[0] += time > 0 ? 1n : -1n;
   return FLOAT[0];
 }
+
+const justBefore = (time: number): number => -justAfter(-time);
 
 const FLOAT = new Float64Array(1);
 const BITS = new BigInt64Array(FLOAT.buffer);
@@ -140,6 +144,11 @@ class KeyedHost<In, Out> implements Operator<In, Out>, Scope<Out> {
     this.out.countLate(shortfallMs);
   }
 
+  reject(record: unknown, error: unknown): void {
+    this.out.keepEmitted();
+    this.out.reject(record, error);
+  }
+
   blame(record: unknown): void {
     this.blamed = record;
   }
@@ -164,7 +173,7 @@ class KeyedHost<In, Out> implements Operator<In, Out>, Scope<Out> {
       time = alarms.next
     ) {
       // State that expires at the very time of an alarm is still there for it.
-      if (watermark < Infinity) expiry?.expire(-justAfter(-time));
+      if (watermark < Infinity) expiry?.expire(justBefore(time));
       this.rungThrough = time;
       for (const key of alarms.ring(watermark, this.context.release)) {
         out.beginTimer(time, key, 'watermark');

@@ -1,21 +1,21 @@
 import type { Operator, OperatorContext } from './operator.js';
 
-interface Period {
-  readonly start: number;
-  count: number;
-}
-
-/** Passes on the first `limit` records of each period. One from an earlier period counts in the latest. */
+/** Passes on the first `limit` records of each period. Its count is kept until the watermark reaches its end. */
 export function sample<T>(limit: number, perMs: number, context: OperatorContext): Operator<T, T> {
-  let period: Period = { start: -Infinity, count: 0, ...(context.restored as Period | undefined) };
+  const counts = context.store<number>(1);
   return {
     onRecord(record, out) {
-      const start = Math.floor(out.time / perMs) * perMs;
-      if (start > period.start) period = { start, count: 0 };
-      if (period.count >= limit) return;
-      period.count++;
+      const end = (Math.floor(out.time / perMs) + 1) * perMs;
+      if (end <= out.watermark) return out.countLate(out.watermark - end + 1);
+      const slot = counts.slot(end);
+      const entry = slot.edit(null);
+      if (entry < 0) slot.add(null, [1]);
+      else if (slot.values[entry]++ >= limit) return;
       out.emit(record);
     },
-    save: () => ({ ...period }),
+    onWatermark(watermark, out) {
+      while (counts.firstSlot() <= Math.min(watermark, Number.MAX_VALUE)) Array.from(counts.takeFirstSlot());
+      out.advance(watermark);
+    },
   };
 }

@@ -22,6 +22,7 @@ import { identityOf, matchState } from './restore/match-state.js';
 import { Storage, type StorageSetup } from './restore/storage.js';
 import { Setback } from './setback.js';
 import { LateWarnings } from './time/late-warnings.js';
+import { QuietWarnings } from './time/quiet-warnings.js';
 
 export interface JobStateSetup extends StorageSetup {
   readonly name: string;
@@ -86,6 +87,7 @@ export class JobState {
   onNews = (): void => {};
 
   private readonly clock: Clock;
+  private readonly quietWarnings = new QuietWarnings(this);
   private committing: Promise<unknown> = Promise.resolve();
   private cancelRefill: Cancel | undefined;
   private latestTime = -Infinity;
@@ -112,7 +114,9 @@ export class JobState {
     this.sources = topology.sources.map(
       (vertex) => new JobSource(vertex, { ...shared, crossesThreads, isDurable: this.isDurable }),
     );
-    for (const [index, awaited] of loadOrder(topology).entries()) {
+    const order = loadOrder(topology);
+    for (const warning of order.warnings) this.events.warn(warning);
+    for (const [index, awaited] of order.awaited.entries()) {
       this.sources[index].awaited = awaited.map((other) => this.sources[other]);
     }
     this.ports = topology.vertices.filter(isPort).map((vertex) => {
@@ -251,6 +255,7 @@ export class JobState {
     for (const [index, source] of this.sources.entries()) source.commit(progress[index]);
     for (const letter of closing.deadLetters()) this.events.report(letter, this.topology);
     this.lateWarnings.update();
+    this.quietWarnings.update(barrier.time);
     this.events.announce('commit', { epoch });
     if (failure) throw failure.reason;
     // A commit of no blocks proves nothing: what failed may not have been tried again yet.

@@ -37,6 +37,7 @@ class Sequencer {
   private readonly logs: readonly StateLogs[];
   private hasNews = true;
   private opensWithBarrier: boolean;
+  private hasSentPauseBarrier = false;
   private readonly failures: HeldFailures;
 
   private closing: ClosingEpoch | undefined;
@@ -169,8 +170,10 @@ class Sequencer {
     const { job, issuer } = this;
     const hasEnded = job.sources.every((source) => source.hasEnded);
     if (job.onPaused && !this.admission.failure) {
-      if (this.admission.blocksInEpoch > 0 || job.epoch === 0) this.sendBarrier('nothing', false);
-      else job.onPaused();
+      // Even with no blocks there is something to save: how far idle partitions have got.
+      if (this.hasSentPauseBarrier) job.onPaused();
+      else this.sendBarrier('nothing', false);
+      this.hasSentPauseBarrier = true;
     } else if (
       !this.admission.failure &&
       (hasEnded || (job.isWindingDown && isIdle && job.sources.every((source) => source.mayBegin)))

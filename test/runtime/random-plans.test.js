@@ -116,5 +116,6 @@ test.each(seeds(3000, 8))('the plan of seed %i equals the model on real threads'
   const faults = faultsFrom(randomFrom(seed), threads > 0 ? ['throw', 'exit'] : ['throw'], 100);
   const tuning = { maxBlockRecords: () => (seed % 8 < 4 ? 1 : 16), batchRecords: 2 };
   const job = await randomPlan.start({ plan, ...faults }, { threads, restart, [TUNING]: tuning });
+  job.on('warning', () => {});
   expectModel(plan, await resultOf(job, plan));
 });

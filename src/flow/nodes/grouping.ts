@@ -43,9 +43,16 @@ export function addSample(
   check(whereOf('sample', options), 'per', per, aPositiveDuration);
   const perMs = toMs(per);
   const stages: Stage[] = [
-    { needs: 'all', records: 'same', create: (context) => sample(limit, perMs, context) },
+    ONE_KEY,
+    { needs: 'key', records: 'same', create: (context) => sample(limit, perMs, context) },
   ];
-  return after(node, { kind: 'sample', options, config: { limit, perMs }, stages });
+  return after(node, {
+    kind: 'sample',
+    options,
+    config: { limit, perMs },
+    layout: { period: `${perMs}ms` },
+    stages,
+  });
 }
 
 /** Each thread runs the builder for itself, and so has a holder of its own. */

@@ -115,7 +115,7 @@ export function addLookup(
   const keyed = addAssistant(node, draft, 'keyBy', {
     needs: 'any',
     records: 'same',
-    create: () => keyBy(keyOf as (record: unknown) => unknown),
+    create: () => keyBy((record) => (keyOf as (record: unknown) => unknown)(record) ?? null),
   });
   const add = (rows: NodeRef, stage: Stage, config: Record<string, unknown>, subject: string): NodeRef => {
     const stages = [{ ...stage, loadsFirst: TABLE }];

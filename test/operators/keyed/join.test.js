@@ -85,7 +85,7 @@ test('a stream joined with itself, through mailboxes of one batch, has one order
     expect(spread.pairs).toEqual(alone.pairs);
   }));
 
-test('a record whose combine throws is skipped whole, and is no match for anything', async () => {
+test('a pair on which combine throws is skipped alone', async () => {
   const picky = pipeline(import.meta.url, (flow) => {
     const all = flow.from([1, 2, 3, 4].map((n) => ({ n, time: n, key: 'a' }))).eventTime(({ time }) => time);
     const combine = (left, right) => (left?.n === 3 && right?.n === 2 ? left.no.such : pairOf(left, right));
@@ -97,10 +97,10 @@ test('a record whose combine throws is skipped whole, and is no match for anythi
   });
   const { pairs, dead } = await picky.collect(undefined, { threads: 0 });
   expect(pairs).toEqual([
+    [3, 1],
     [4, 2],
-    [null, 1],
   ]);
-  expect(dead.map(({ record }) => record.n)).toEqual([3]);
+  expect(dead.map(({ record }) => pairOf(record.left, record.right))).toEqual([[3, 2]]);
 });
 
 test('state is freed as the watermark passes', async () => {

@@ -25,10 +25,13 @@ test('distinct, batch and sample equal plain loops', () =>
     expect(result.batches).toEqual(
       records.filter(({ n }) => n % 4 === 0).map(({ n }) => records.slice(n, n + 4)),
     );
-    const periods = records.map((_, n) =>
-      Math.floor(Math.max(...records.slice(0, n + 1).map(({ time }) => time)) / 20),
+    const periodOf = ({ time }) => Math.floor(time / 20);
+    const onTime = records.filter((record) =>
+      records.slice(0, record.n).every((before) => periodOf(before) <= periodOf(record)),
     );
-    expect(result.sampled).toEqual(records.filter(({ n }) => periods[n - 2] !== periods[n]));
+    const isEarly = (record) =>
+      onTime.filter((other) => periodOf(other) === periodOf(record)).indexOf(record) < 2;
+    expect(result.sampled).toEqual(onTime.filter(isEarly));
   }));
 
 test('distinct with a ttl lets a key through again after that much silence', async () => {
@@ -115,4 +118,14 @@ test('a broadcast that never ends does not keep a job running whose output has h
 test('a broadcast value that is read where it would never change is an error', () => {
   const frozen = define((flow) => ({ out: flow.from([1]).take(flow.from([2]).broadcast(0).value) }));
   expect(() => frozen.plan()).toThrow(/only in the callbacks of operators/);
+});
+
+test('sample counts a record that is out of order in its own period', async () => {
+  const sampling = define((flow) => ({
+    out: flow
+      .from([20, 0, 10, 5, 30])
+      .eventTime((time) => time, { maxDelay: 100 })
+      .sample(1, 10),
+  }));
+  expect((await sampling.collect(undefined, { threads: 0 })).out).toEqual([20, 0, 10, 30]);
 });

@@ -145,13 +145,13 @@ const RUNNERS = {
 
   eventTime(step, { skipping }) {
     let largest = -Infinity;
-    return ({ items }, _inputs, isEnd) => ({
+    return ({ items, watermark }, _inputs, isEnd) => ({
       items: skipping(items, (item) => {
         const timed = { ...item, time: checked(step, item.record).t, watermark: largest - step.maxDelay };
         largest = Math.max(largest, timed.time);
         return [timed];
       }),
-      watermark: isEnd ? Infinity : largest - step.maxDelay,
+      watermark: isEnd || watermark === Infinity ? Infinity : largest - step.maxDelay,
     });
   },
 
