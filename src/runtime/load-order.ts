@@ -39,7 +39,9 @@ export function loadOrder({ vertices, sources }: Topology): LoadOrder {
     const { loadsFirst } = vertex.stage;
     if (loadsFirst === undefined || broadcasts.includes(vertex)) continue;
     const later = vertex.inputs.flatMap(({ from, input }) => (input === loadsFirst ? [] : from.sources));
-    warn(vertex, order(vertex.inputs[loadsFirst].from.sources, later)[0], 'the stream that looks it up');
+    const [racing] = order(vertex.inputs[loadsFirst].from.sources, later);
+    // One that holds its records until the watermarks have passed gives the same answer in any case.
+    if (vertex.stage.holdsMs === undefined) warn(vertex, racing, 'the stream that looks it up');
   }
   const ends = vertices.filter(
     (vertex) => vertex.outputs.every(({ carries }) => carries !== 'records') && !broadcasts.includes(vertex),

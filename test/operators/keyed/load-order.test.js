@@ -90,3 +90,11 @@ test('a rescale keeps the time that an idle partition has gained', async () => {
   expect(await job.drain('rows')).toHaveLength(1);
   await job.stop();
 });
+
+test('a lookup as of event time may read its own source', async () => {
+  const outcome = await outcomeOf((flow) => {
+    const times = flow.from([1]).eventTime(same);
+    return { found: times.lookup(tableOf(times), same, isFound, { asOf: true }) };
+  });
+  expect(outcome).toEqual({ found: [true], warnings: [] });
+});
