@@ -45,6 +45,12 @@ export function isReturned({ kind }: { readonly kind: string }): boolean {
   return kind === 'output' || kind === 'live' || kind === 'view';
 }
 
+/** True for a source that is sure to end, and never waits for data. */
+export function isBounded({ origin }: GraphNode): boolean {
+  if (origin?.type === 'function') return origin.length !== undefined;
+  return origin?.type === 'source' && origin.definition.bounded === true;
+}
+
 /** True if its records leave the job, on the calling thread. */
 export function endsInPort(node: GraphNode): boolean {
   return isReturned(node) || node.kind === 'sink';

@@ -1,4 +1,5 @@
 import { MillraceError } from '../core/errors.js';
+import { isBounded } from '../plan/graph.js';
 import type { Topology, Vertex } from './dataflow/topology.js';
 
 export interface LoadOrder {
@@ -21,7 +22,7 @@ export function loadOrder({ vertices, sources }: Topology): LoadOrder {
   /** Gives the bounded ones of `first` that some of `later` can't wait for. */
   const order = (first: readonly number[], later: readonly number[]): number[] =>
     first.filter((other) => {
-      if (!isBounded(sources[other])) return false;
+      if (!isBounded(sources[other].node)) return false;
       const able = later.filter((source) => !waitsFor(other, source));
       for (const source of able) awaited[source].push(other);
       return able.length < later.length;
@@ -56,7 +57,7 @@ export function loadOrder({ vertices, sources }: Topology): LoadOrder {
       ends.some((end) => end.sources.includes(source) && !readsOnlyLetters(end));
     warn(
       vertex,
-      vertex.sources.find((source) => isBounded(sources[source]) && isShared(source)),
+      vertex.sources.find((source) => isBounded(sources[source].node) && isShared(source)),
       'other operators',
     );
   }
@@ -69,9 +70,4 @@ function readsOnlyLetters({ inputs }: Vertex): boolean {
     inputs.length > 0 &&
     inputs.every(({ from, carries }) => carries === 'dead letters' || readsOnlyLetters(from))
   );
-}
-
-function isBounded({ node: { origin } }: Vertex): boolean {
-  if (origin?.type === 'function') return origin.length !== undefined;
-  return origin?.type === 'source' && origin.definition.bounded === true;
 }

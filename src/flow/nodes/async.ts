@@ -1,4 +1,5 @@
 /** The nodes behind `mapAsync`, `offload` and `throttle`. */
+
 import { aDuration, type Duration, toMs } from '../../core/duration.js';
 import {
   aBoolean,
@@ -19,7 +20,7 @@ import type { OperatorOptions } from '../../plan/plan.js';
 import { MAX_THREADS, usableCores } from '../../scheduler/cores.js';
 import { type Backoff, backoffLimits } from '../../supervisor/restart-budget.js';
 import { after, type NodeRef, operatorRules } from '../graph-builder.js';
-import { aFiniteDuration, aPositiveDuration, whereOf } from './options.js';
+import { aFiniteDuration, checkRate, whereOf } from './options.js';
 
 export type { CallContext };
 
@@ -124,8 +125,7 @@ export function addThrottle(
   per: Duration,
   options: OperatorOptions | undefined,
 ): NodeRef {
-  check(whereOf('throttle', options), 'limit', limit, anInteger(1));
-  check(whereOf('throttle', options), 'per', per, aPositiveDuration);
+  checkRate(whereOf('throttle', options), limit, per);
   const perMs = toMs(per);
   const stage = callStage({
     slots: limit,

@@ -1,4 +1,5 @@
 /** The nodes behind `batch`, `sample` and `broadcast`. */
+
 import { aDuration, type Duration, toMs } from '../../core/duration.js';
 import { anInteger, check } from '../../core/options.js';
 import { batch } from '../../operators/batch.js';
@@ -9,7 +10,7 @@ import type { Stage } from '../../operators/operator.js';
 import { sample } from '../../operators/sample.js';
 import type { OperatorOptions } from '../../plan/plan.js';
 import { after, type NodeRef } from '../graph-builder.js';
-import { aPositiveDuration, whereOf } from './options.js';
+import { checkRate, whereOf } from './options.js';
 
 /** The last argument of `batch`. */
 export interface BatchOptions extends OperatorOptions {
@@ -39,8 +40,7 @@ export function addSample(
   per: Duration,
   options: OperatorOptions | undefined,
 ): NodeRef {
-  check(whereOf('sample', options), 'limit', limit, anInteger(1));
-  check(whereOf('sample', options), 'per', per, aPositiveDuration);
+  checkRate(whereOf('sample', options), limit, per);
   const perMs = toMs(per);
   const stages: Stage[] = [
     ONE_KEY,

@@ -1,6 +1,7 @@
 /** Options that several operators have. */
+
 import { aDuration, type Duration, toMs } from '../../core/duration.js';
-import { type Rule, rule } from '../../core/options.js';
+import { anInteger, check, type Rule, rule } from '../../core/options.js';
 import type { OperatorOptions } from '../../plan/plan.js';
 
 /** The last argument of an operator that keeps a state for each key until it is told otherwise. */
@@ -18,6 +19,12 @@ export const aPositiveDuration: Rule = rule(
   "a duration above 0, such as '10s'",
   (value) => aFiniteDuration.accepts(value) && toMs(value) > 0,
 );
+
+/** Checks the arguments of an operator that lets `limit` records pass in each `per`. */
+export function checkRate(where: string, limit: number, per: Duration): void {
+  check(where, 'limit', limit, anInteger(1));
+  check(where, 'per', per, aPositiveDuration);
+}
 
 export const stateRules = {
   ttl: rule("a duration above 0, such as '1d'", (value) => aDuration.accepts(value) && toMs(value) > 0),

@@ -1,5 +1,5 @@
 import { type Duration, toMs } from '../../core/duration.js';
-import { check, checkOptions, oneOf } from '../../core/options.js';
+import { check, checkOptions } from '../../core/options.js';
 import type { JoinType } from '../../operators/interval-join.js';
 import { keyedStage } from '../../operators/keyed.js';
 import type { Span } from '../../operators/windows/calendar.js';
@@ -7,6 +7,7 @@ import { type JoinWindows, windowJoin } from '../../operators/windows/window-joi
 import { describeWindows, windowsOf } from '../../operators/windows/windows.js';
 import type { OperatorOptions } from '../../plan/plan.js';
 import { checkCallback, type NodeRef, operatorRules } from '../graph-builder.js';
+import { aJoinType } from './join.js';
 import { aFiniteDuration, whereOf } from './options.js';
 
 export type { Span };
@@ -30,7 +31,7 @@ export function addWindowJoin(
   const where = whereOf('join', options);
   const rules = {
     window: windowsOf('a tumbling, hopping or session window', 'tumbling', 'hopping', 'session'),
-    type: oneOf('inner', 'left', 'right', 'full'),
+    type: aJoinType,
     allowedLateness: aFiniteDuration,
   };
   checkCallback(where, 'its second argument', combine);

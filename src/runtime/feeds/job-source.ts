@@ -2,6 +2,7 @@ import type { Address } from '../../actors/behavior.js';
 import { MillraceError, show } from '../../core/errors.js';
 import type { Executor } from '../../core/platform.js';
 import type { SourceDefinition } from '../../core/source.js';
+import { isBounded } from '../../plan/graph.js';
 import type { Progress, SavedPartition } from '../../state/commits/commit.js';
 import type { Vertex } from '../dataflow/topology.js';
 import { PartitionFinder, partitionIds } from '../restore/find-partitions.js';
@@ -61,11 +62,8 @@ export class JobSource {
     return this.progress.every((partition) => partition.ended);
   }
 
-  /** True if it is sure to end, and never waits for data. */
   get isBounded(): boolean {
-    const { origin } = this.vertex.node;
-    if (origin?.type === 'function') return origin.length !== undefined;
-    return origin?.type === 'source' && origin.definition.bounded === true;
+    return isBounded(this.vertex.node);
   }
 
   get isSequential(): boolean {

@@ -2,6 +2,7 @@ import type { Key } from '../../core/keys.js';
 import { keyOfChange, rowOfChange, type Upsert } from '../../operators/tables/change.js';
 import { HeapStore } from '../../state/heap-store.js';
 import type { OpenStore, StoreEngine } from '../../state/keyed-store.js';
+import { KeyedValues } from '../../state/keyed-values.js';
 
 /** A view can be read after its job has ended, so its store is closed only when nothing refers to it. */
 const abandoned = new FinalizationRegistry<StoreEngine<Upsert>>((store) => store.close());
@@ -9,9 +10,11 @@ const abandoned = new FinalizationRegistry<StoreEngine<Upsert>>((store) => store
 /** The last upsert of each row of a view, in the same kind of store as the job's state. */
 export class ViewRows {
   private readonly store: StoreEngine<Upsert>;
+  private readonly byKey: KeyedValues<Upsert>;
 
   constructor(openStore: OpenStore | undefined) {
     this.store = openStore?.<Upsert>(1) ?? new HeapStore(1);
+    this.byKey = new KeyedValues(this.store);
     if (openStore) abandoned.register(this, this.store);
   }
 
@@ -20,24 +23,18 @@ export class ViewRows {
   }
 
   get(key: Key): Upsert | undefined {
-    const slot = this.store.slot(0);
-    const entry = slot.find(key);
-    const upsert = entry < 0 ? undefined : frozen(slot.values[entry]);
+    const upsert = this.byKey.get(key);
+    if (upsert) frozen(upsert);
     this.store.release();
     return upsert;
   }
 
   set(upsert: Upsert): void {
-    const key = keyOfChange(upsert);
-    const slot = this.store.slot(0);
-    const entry = slot.edit(key);
-    frozen(upsert);
-    if (entry < 0) slot.add(key, [upsert]);
-    else slot.values[entry] = upsert;
+    this.byKey.set(keyOfChange(upsert), frozen(upsert));
   }
 
   delete(key: Key): void {
-    this.store.slot(0).delete(key);
+    this.byKey.delete(key);
   }
 
   all(): Upsert[] {
