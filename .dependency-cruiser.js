@@ -11,6 +11,8 @@ const LAYERS = [
   ['runtime'],
   ['flow'],
   ['connectors', 'testing'],
+  ['sql'],
+  ['cli'],
   ['entry'],
 ];
 

@@ -28,6 +28,7 @@ export type ErrorCode =
   | 'SKIPPED'
   | 'SOURCE_CHANGED'
   | 'SOURCE_FAILED'
+  | 'SQL'
   | 'STALLED'
   | 'STATE_DAMAGED'
   | 'STATE_LOCKED'

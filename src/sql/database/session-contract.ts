@@ -1,0 +1,43 @@
+/** What one client sees of a database. `db.query()`, the wire protocol and the prompt all go through it. */
+import type { Statement } from '../syntax/statement-tree.js';
+import type { Field, Row, Type, TypedValue } from '../values/types.js';
+
+/** One statement, and the whole text that it is part of. */
+export interface Parsed {
+  readonly statement: Statement;
+  readonly text: string;
+}
+
+export interface Description {
+  readonly parameters: readonly Type[];
+  /** Absent if it gives no rows. */
+  readonly columns: readonly Field[] | undefined;
+}
+
+export interface Outcome {
+  /** Such as 'SELECT', 'INSERT' or 'CREATE TABLE'. */
+  readonly command: string;
+  /** The rows that it gave or changed, for the commands that count them. */
+  readonly count: number | undefined;
+  readonly columns: readonly Field[] | undefined;
+  readonly rows: readonly Row[];
+  /** What the client should know that is no error, such as that late rows were left out. */
+  readonly notices: readonly string[];
+}
+
+export interface SessionOptions {
+  readonly user: string;
+  /** The files that its statements may read and write: any, none, or those under a folder. */
+  readonly files: 'any' | 'none' | { readonly under: string };
+}
+
+/** All methods throw `SqlError`s that have been through `locate`. */
+export interface Session {
+  /** What SET changes and SHOW shows, by name in lower case. */
+  readonly settings: ReadonlyMap<string, string>;
+  parse(text: string): Parsed[];
+  /** A parameter that `declared` gives no type gets it from its place. */
+  describe(parsed: Parsed, declared: readonly (Type | undefined)[]): Promise<Description>;
+  /** Resolves once its effects are committed, and show in every view. If it rejects, it has had none. */
+  execute(parsed: Parsed, parameters: readonly TypedValue[], signal?: AbortSignal): Promise<Outcome>;
+}

@@ -1,0 +1,45 @@
+/** The job behind a database. It keeps the catalog's views up to date, and knows nothing of SQL's text. */
+import type { Catalog } from '../plan/catalog.js';
+import type { Delta } from '../steps/step.js';
+import type { Row, Value } from '../values/types.js';
+
+/** The rows of a table or a materialized view, on the calling thread. They change only at a commit. */
+export interface RelationRows {
+  readonly size: number;
+  /** A fresh array, with a row once for each time that it is there. A table's come in the order of insertion. */
+  all(): Row[];
+  /** For a relation with a `key`, whose columns `values` are for. */
+  get(values: readonly Value[]): Row | undefined;
+  /** Calls `hear` with the net changes of each commit that has any, until the function that it gives is called. */
+  follow(hear: (delta: Delta, epoch: number) => void): () => void;
+}
+
+/** What one statement does to a table. It has been checked: no key is taken twice, and no row is late. */
+export interface TableWrite {
+  readonly relation: number;
+  readonly delta: Delta;
+  /** Its clock after these rows, if it has one. */
+  readonly clock?: number;
+}
+
+export interface Engine {
+  /** As of the last commit. All `RelationRows` change with it, in one turn of the event loop. */
+  readonly catalog: Catalog;
+  readonly epoch: number;
+  rowsOf(relation: number): RelationRows;
+  /** The clock of a table, as of the last commit. */
+  clockOf(relation: number): number;
+  /** The dead letters and late rows of a view or a sink, since it was created. */
+  countsOf(relation: number): { readonly deadLetters: number; readonly late: number };
+  /** All in one commit, and in the order of the calls. Resolves when they show. */
+  write(writes: readonly TableWrite[]): Promise<void>;
+  /**
+   * Moves to another catalog. New views start from the rows that their tables and views hold, and those
+   * that are gone lose their state. It happens in one commit, or, if it rejects, not at all. No write
+   * and no other call of it may be under way.
+   */
+  redefine(catalog: Catalog): Promise<void>;
+  /** Resolves when all writes are committed, and every source that has an end has been read to it. */
+  flush(): Promise<void>;
+  close(): Promise<void>;
+}

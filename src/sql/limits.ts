@@ -1,0 +1,18 @@
+/** What is refused for its size. docs/sql-reference.md states the same figures. */
+
+/** Of the text given to one call, in UTF-16 units. */
+export const MAX_QUERY_LENGTH = 16 * 1024 * 1024;
+/** Of brackets, subqueries and operators inside each other. */
+export const MAX_NESTING = 200;
+export const MAX_COLUMNS = 1600;
+/** Of one query's plan, once its views, CTEs and grouping sets are written out. */
+export const MAX_PLAN_NODES = 2000;
+export const MAX_PARAMETERS = 65_535;
+/** Of a string that a function makes. */
+export const MAX_STRING_LENGTH = 64 * 1024 * 1024;
+/** Of `WITH RECURSIVE`. */
+export const MAX_RECURSION_ROUNDS = 100_000;
+/** Of a result that is held in memory. */
+export const MAX_RESULT_ROWS = 10_000_000;
+/** Of one message over the wire. */
+export const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;

@@ -1,0 +1,40 @@
+import type { Row } from '../values/types.js';
+import type { Delta } from './step.js';
+
+/** How many rows a step emits at a time. */
+export const PIECE_ROWS = 4096;
+
+export const NOTHING: readonly Delta[] = [];
+
+/** Collects what a step emits. */
+export class DeltaBuilder {
+  private rows: Row[] = [];
+  private weights: number[] = [];
+
+  get isFull(): boolean {
+    return this.rows.length >= PIECE_ROWS;
+  }
+
+  add(row: Row, weight: number): void {
+    if (weight === 0) return;
+    this.rows.push(row);
+    this.weights.push(weight);
+  }
+
+  /** Empties it. It gives one piece, or none. */
+  take(): readonly Delta[] {
+    const { rows, weights } = this;
+    if (rows.length === 0) return NOTHING;
+    this.rows = [];
+    this.weights = [];
+    return [{ rows, weights }];
+  }
+}
+
+/** Rows that each have the weight 1, or those of `weights`. */
+export function* inPieces(rows: readonly Row[], weights?: readonly number[]): Generator<Delta> {
+  for (let start = 0; start < rows.length; start += PIECE_ROWS) {
+    const piece = rows.slice(start, start + PIECE_ROWS);
+    yield { rows: piece, weights: weights?.slice(start, start + PIECE_ROWS) ?? piece.map(() => 1) };
+  }
+}
