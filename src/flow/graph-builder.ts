@@ -73,6 +73,7 @@ export function after(
 export class GraphBuilder {
   private readonly drafts: NodeDraft[] = [];
   private readonly resources: GraphResource[] = [];
+  private readonly lastChecks: (() => void)[] = [];
   private isFinished = false;
 
   addResource(resource: GraphResource): void {
@@ -96,6 +97,24 @@ export class GraphBuilder {
     return { graph: this, id: this.drafts.push(draft) - 1, port };
   }
 
+  /** Runs `check` once the builder has returned. */
+  checkAtFinish(check: () => void): void {
+    this.lastChecks.push(check);
+  }
+
+  /** True if the time of an `eventTime` reaches `id`. It does not pass through every operator. */
+  hasEventTime(id: number): boolean {
+    const upstream = new Set([id]);
+    for (const each of upstream) {
+      const { kind, inputs, stages } = this.drafts[each];
+      if (kind === 'eventTime') return true;
+      const timeFrom = stages.findLast((stage) => stage.timeFrom)?.timeFrom;
+      if (timeFrom === 'clock') continue;
+      for (const input of timeFrom ? inputs.slice(0, 1) : inputs) upstream.add(input);
+    }
+    return false;
+  }
+
   /** True if `id`, or anything that feeds it, is of this kind. */
   follows(id: number, kind: string): boolean {
     const upstream = new Set([id]);
@@ -105,6 +124,7 @@ export class GraphBuilder {
 
   /** Gives the graph whose ports are the builder's result. */
   finish(returned: Readonly<Record<string, NodeRef & { readonly port: PortKind }>>): Graph {
+    for (const check of this.lastChecks) check();
     const ports = Object.entries(returned).map(([name, { id, port: kind }]) => {
       if (kind === 'input') return { name, kind, node: id };
       const draft = {

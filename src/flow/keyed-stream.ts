@@ -7,7 +7,7 @@ import type { Aggregators, RowOf } from './aggregation.js';
 import type { NodeRef } from './graph-builder.js';
 import { addJoin, type JoinOptions } from './nodes/join.js';
 import { addDistinct, addProcess, addScan, type ProcessOptions } from './nodes/keyed.js';
-import type { StateOptions } from './nodes/options.js';
+import { type StateOptions, whereOf } from './nodes/options.js';
 import { addAggregate, addLatest, type LatestOptions } from './nodes/tables.js';
 import { addWindowJoin, type Span, type WindowJoinOptions } from './nodes/window-join.js';
 import { Stream } from './stream.js';
@@ -78,6 +78,7 @@ export class KeyedStream<K, T> {
     combine: unknown,
     options: JoinOptions | WindowJoinOptions,
   ): Stream<unknown> {
+    const where = whereOf('join', options);
     const aKeyedStream = rule(
       'a keyed stream of the same pipeline, as keyBy gives',
       (value) => value instanceof KeyedStream && value.#node.graph === this.#node.graph,
@@ -85,12 +86,12 @@ export class KeyedStream<K, T> {
     if ((other as unknown) instanceof Table) {
       throw new MillraceError(
         'INVALID_OPTION',
-        'join: its first argument is a table; join a stream with a table by stream.lookup()',
+        `${where}: its first argument is a table; join a stream with a table by stream.lookup()`,
       );
     }
-    check('join', 'its first argument', other, aKeyedStream);
+    check(where, 'its first argument', other, aKeyedStream);
     if (options && 'within' in options && 'window' in options) {
-      throw new MillraceError('INVALID_OPTION', 'join: give either within or window, not both');
+      throw new MillraceError('INVALID_OPTION', `${where}: give either within or window, not both`);
     }
     if ((options as WindowJoinOptions | undefined)?.window !== undefined)
       return new Stream(addWindowJoin(this.#node, other.#node, combine, options as WindowJoinOptions));

@@ -3,8 +3,8 @@ import type { CountWindows, GlobalWindow, Windows } from '../operators/windows/w
 import type { OperatorOptions } from '../plan/plan.js';
 import type { Aggregators, RowOf } from './aggregation.js';
 import type { NodeRef } from './graph-builder.js';
-import { addLate, addWindowAggregate } from './nodes/window.js';
-import { toWindowing, type Windowing, type WindowOptions } from './nodes/window-options.js';
+import { addLate, addWindowAggregate, checkWindowAtFinish } from './nodes/window.js';
+import type { WindowCall, WindowOptions } from './nodes/window-options.js';
 import { Stream } from './stream.js';
 
 export type { WindowOptions, Windows };
@@ -23,20 +23,21 @@ export type Windowed<Keys, W, Options, T> = WindowedStream<Keys & BoundsOf<W> & 
 /** A stream that is cut into windows. `Leading` is what each row has beside the results. */
 export class WindowedStream<Leading, T> {
   readonly #node: NodeRef;
-  readonly #windowing: Windowing;
+  readonly #call: WindowCall;
 
   constructor(node: NodeRef, windows: Windows, isKeyed: boolean, options: WindowOptions | undefined) {
     this.#node = node;
-    this.#windowing = toWindowing(windows, isKeyed, options);
+    this.#call = { windows, isKeyed, given: options };
+    checkWindowAtFinish(node, this.#call);
   }
 
   /** A row for each key and window that had a record, when the window closes or its trigger fires. */
   aggregate<A extends Aggregators<T>>(aggregators: A, options?: OperatorOptions): Stream<RowOf<Leading, A>> {
-    return new Stream(addWindowAggregate(this.#node, this.#windowing, aggregators, options));
+    return new Stream(addWindowAggregate(this.#node, this.#call, aggregators, options));
   }
 
   /** The records that came too late to count in any window. */
   late(options?: OperatorOptions): Stream<T> {
-    return new Stream(addLate(this.#node, this.#windowing, options));
+    return new Stream(addLate(this.#node, this.#call, options));
   }
 }

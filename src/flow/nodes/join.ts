@@ -28,6 +28,17 @@ const rules = {
   allowedLateness: aFiniteDuration,
 };
 
+/** The times of one side would be compared with the clock of the other, and pair by chance. */
+export function checkSameTime(where: string, left: NodeRef, right: NodeRef): void {
+  const [inLeft, inRight] = [left, right].map(({ graph, id }) => graph.hasEventTime(id));
+  if (inLeft === inRight) return;
+  const [timed, clocked] = inLeft ? ['left', 'right'] : ['right', 'left'];
+  throw new MillraceError(
+    'INVALID_PLAN',
+    `${where}: the ${timed} side has event time, but the ${clocked} side has the time of the clock; call eventTime before keyBy on both sides, or on neither`,
+  );
+}
+
 export function addJoin(left: NodeRef, right: NodeRef, combine: unknown, options: JoinOptions): NodeRef {
   const where = whereOf('join', options);
   checkCallback(where, 'its second argument', combine);
@@ -41,6 +52,7 @@ export function addJoin(left: NodeRef, right: NodeRef, combine: unknown, options
   const { within, type = 'inner', allowedLateness = 0 } = options;
   if (typeof within === 'object')
     check(where, 'within', within, anObjectOf({ before: aFiniteDuration, after: aFiniteDuration }));
+  checkSameTime(where, left, right);
   const { before = 0, after = 0 } = typeof within === 'object' ? within : { before: within, after: within };
   const settings = { beforeMs: toMs(before), afterMs: toMs(after), latenessMs: toMs(allowedLateness), type };
   const pair = combine as (left: unknown, right: unknown) => unknown;

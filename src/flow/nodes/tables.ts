@@ -148,7 +148,7 @@ function versionsFor(where: string, table: TableRef, stream: NodeRef): Versions 
       `a table with versions in time, which that of ${table.madeBy} has not; use latest(), or a filter or map of it`,
     );
   }
-  const [inStream, inTable] = [stream, table].map(({ graph, id }) => graph.follows(id, 'eventTime'));
+  const [inStream, inTable] = [stream, table].map(({ graph, id }) => graph.hasEventTime(id));
   if (inStream !== inTable) {
     throw refusal(
       `the same kind of time on both sides, but the ${inStream ? 'table' : 'stream'} has no eventTime`,

@@ -4,10 +4,10 @@ import type { JoinType } from '../../operators/interval-join.js';
 import { keyedStage } from '../../operators/keyed.js';
 import type { Span } from '../../operators/windows/calendar.js';
 import { type JoinWindows, windowJoin } from '../../operators/windows/window-join.js';
-import { describeWindows, windowsOf } from '../../operators/windows/windows.js';
+import { checkWindows, describeWindows, windowsOf } from '../../operators/windows/windows.js';
 import type { OperatorOptions } from '../../plan/plan.js';
 import { checkCallback, type NodeRef, operatorRules } from '../graph-builder.js';
-import { aJoinType } from './join.js';
+import { aJoinType, checkSameTime } from './join.js';
 import { aFiniteDuration, whereOf } from './options.js';
 
 export type { Span };
@@ -37,6 +37,8 @@ export function addWindowJoin(
   checkCallback(where, 'its second argument', combine);
   checkOptions(where, options, { ...rules, ...operatorRules });
   check(where, 'window', options.window, rules.window);
+  checkWindows(where, options.window);
+  checkSameTime(where, left, right);
   const { window: windows, type = 'inner', allowedLateness = 0 } = options;
   const latenessMs = toMs(allowedLateness);
   const settings = { windows, latenessMs, type };

@@ -16,10 +16,10 @@ import {
   type Trigger,
   type TriggerSettings,
 } from '../../operators/windows/trigger.js';
-import { type Windows, windowsOf } from '../../operators/windows/windows.js';
+import { checkWindows, type Windows, windowsOf } from '../../operators/windows/windows.js';
 import type { OperatorOptions } from '../../plan/plan.js';
 import { operatorRules } from '../graph-builder.js';
-import { aFiniteDuration, whereOf } from './options.js';
+import { aFiniteDuration } from './options.js';
 
 /** The last argument of `window`. */
 export interface WindowOptions extends OperatorOptions {
@@ -29,6 +29,13 @@ export interface WindowOptions extends OperatorOptions {
   readonly trigger?: Trigger;
   /** What each row of a window with a `trigger` holds. Default: `'accumulating'`. */
   readonly mode?: Mode;
+}
+
+/** One call of `window`, not yet checked. */
+export interface WindowCall {
+  readonly windows: Windows;
+  readonly isKeyed: boolean;
+  readonly given: WindowOptions | undefined;
 }
 
 /** What one call of `window` asks for. */
@@ -65,9 +72,9 @@ const rules = {
 };
 
 /** Checks the arguments of `window`. */
-export function toWindowing(windows: Windows, isKeyed: boolean, given: WindowOptions | undefined): Windowing {
-  const where = whereOf('window', given);
+export function toWindowing(where: string, { windows, isKeyed, given }: WindowCall): Windowing {
   check(where, 'its first argument', windows, aWindow);
+  checkWindows(where, windows);
   checkOptions(where, given, { ...rules, ...operatorRules });
   const { allowedLateness = 0, trigger, mode, ...options } = given ?? {};
   const latenessMs = toMs(allowedLateness);
@@ -82,6 +89,12 @@ export function toWindowing(windows: Windows, isKeyed: boolean, given: WindowOpt
     refuse(`${kind} takes no trigger, because its records decide when it gives a row`);
   if (latenessMs > 0 && (kind === 'countWindow' || kind === 'globalWindow'))
     refuse(`${kind} takes no allowedLateness, because no record is late for it`);
+  if (trigger?.late && kind === 'globalWindow')
+    refuse('trigger.late would never fire, because no record is late for globalWindow; use trigger.every');
+  if (trigger?.late && latenessMs === 0)
+    refuse(
+      "trigger.late would never fire, because the window closes at its end; add an allowedLateness such as '1m', or leave trigger.late out",
+    );
   return {
     windows,
     isKeyed,

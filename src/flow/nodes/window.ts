@@ -19,15 +19,22 @@ import { type Aggregators, describeAggregates, layoutOf, toAggregates } from '..
 import { after, type NodeRef, operatorRules } from '../graph-builder.js';
 import { ONE_KEY } from './grouping.js';
 import { whereOf } from './options.js';
-import type { Windowing } from './window-options.js';
+import { toWindowing, type WindowCall, type Windowing } from './window-options.js';
+
+/** `aggregate` and `late` may yet give the name for an error, so they check first. This is for when neither follows. */
+export function checkWindowAtFinish(node: NodeRef, call: WindowCall): void {
+  node.graph.checkAtFinish(() => toWindowing(whereOf('window', call.given), call));
+}
 
 export function addWindowAggregate(
   node: NodeRef,
-  windowing: Windowing,
+  call: WindowCall,
   aggregators: Aggregators<never>,
   ownOptions: OperatorOptions | undefined,
 ): NodeRef {
   checkOptions(whereOf('aggregate', ownOptions), ownOptions, operatorRules);
+  const where = whereOf('window', { ...call.given, ...ownOptions });
+  const windowing = toWindowing(where, call);
   const { windows, isKeyed, latenessMs, trigger } = windowing;
   const options = { ...windowing.options, ...ownOptions };
   const hasBounds = windows.kind !== 'countWindow' && windows.kind !== 'globalWindow';
@@ -37,7 +44,7 @@ export function addWindowAggregate(
   if (lacking !== undefined && needsMerge(windows)) {
     throw new MillraceError(
       'INVALID_PLAN',
-      `${whereOf('window', options)}: the aggregator "${lacking}" needs a merge function, because ${describeWindows(windows)} joins the states of a window's parts`,
+      `${where}: the aggregator "${lacking}" needs a merge function, because ${describeWindows(windows)} joins the states of a window's parts`,
     );
   }
 
@@ -71,7 +78,9 @@ export function addWindowAggregate(
   });
 }
 
-export function addLate(node: NodeRef, windowing: Windowing, options: OperatorOptions | undefined): NodeRef {
+export function addLate(node: NodeRef, call: WindowCall, options: OperatorOptions | undefined): NodeRef {
+  const where = options?.name ? whereOf('late', options) : whereOf('window', call.given);
+  const windowing = toWindowing(where, call);
   const { windows, latenessMs } = windowing;
   const stage: Stage = {
     needs: 'any',

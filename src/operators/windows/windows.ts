@@ -1,5 +1,6 @@
 /** The kinds of window, as plain data. The other files of this folder run them. */
 import { type Duration, toMs } from '../../core/duration.js';
+import { MillraceError } from '../../core/errors.js';
 import { anInteger, check, checkOptions, type Rule, rule } from '../../core/options.js';
 import { aTimeZone, type Calendar, calendarOf } from './calendar.js';
 
@@ -30,6 +31,28 @@ export function windowsOf(expected: string, ...kinds: readonly Windows['kind'][]
   return rule(expected, (value) => kinds.includes((value as Windows | null)?.kind as Windows['kind']));
 }
 
+/** What stands in for windows whose arguments are wrong. */
+interface Refused {
+  readonly kind: Windows['kind'];
+  readonly refusal: MillraceError;
+}
+
+/** Windows are made before their operator has a name, so a mistake is kept for `checkWindows` to raise. */
+function orRefused<W extends Windows>(kind: W['kind'], make: () => W): W {
+  try {
+    return make();
+  } catch (refusal) {
+    if (!(refusal instanceof MillraceError)) throw refusal;
+    return { kind, refusal } satisfies Refused as unknown as W;
+  }
+}
+
+/** Refuses windows that were made with wrong arguments. The `cause` has the stack of the call that made them. */
+export function checkWindows(where: string, windows: Windows): void {
+  const { refusal } = windows as Partial<Refused>;
+  if (refusal) throw new MillraceError('INVALID_OPTION', `${where}: ${refusal.message}`, { cause: refusal });
+}
+
 const aSize = rule(
   "a duration of whole milliseconds above 0, such as '10s'",
   (value) => Number.isSafeInteger(toMs(value)) && toMs(value) > 0,
@@ -57,16 +80,18 @@ export function tumbling(
   size: Duration | `${number}${'w' | 'mo'}`,
   options?: TumblingOptions,
 ): TumblingWindows {
-  checkOptions('tumbling', options, { offset: anOffset, timeZone: aTimeZone });
-  const { offset = 0, timeZone } = options ?? {};
-  const offsetMs = signedMs(offset);
-  const shift = offsetMs === 0 ? {} : { offsetMs };
-  if (timeZone !== undefined) check('tumbling', 'size', size, aCalendarSize);
-  const calendar = calendarOf(size, timeZone);
-  if (calendar && (timeZone !== undefined || calendar.unit !== 'd'))
-    return { kind: 'tumbling', calendar, ...shift };
-  check('tumbling', 'size', size, aSize);
-  return { kind: 'tumbling', sizeMs: toMs(size), ...shift };
+  return orRefused('tumbling', () => {
+    checkOptions('tumbling', options, { offset: anOffset, timeZone: aTimeZone });
+    const { offset = 0, timeZone } = options ?? {};
+    const offsetMs = signedMs(offset);
+    const shift = offsetMs === 0 ? {} : { offsetMs };
+    if (timeZone !== undefined) check('tumbling', 'size', size, aCalendarSize);
+    const calendar = calendarOf(size, timeZone);
+    if (calendar && (timeZone !== undefined || calendar.unit !== 'd'))
+      return { kind: 'tumbling', calendar, ...shift };
+    check('tumbling', 'size', size, aSize);
+    return { kind: 'tumbling', sizeMs: toMs(size), ...shift };
+  });
 }
 
 /**
@@ -77,10 +102,12 @@ export function tumbling(
  */
 export function hopping(size: Duration, slide: Duration): HoppingWindows;
 export function hopping(size: Duration, slide: Duration, options?: unknown): HoppingWindows {
-  check('hopping', 'size', size, aSize);
-  check('hopping', 'slide', slide, aSize);
-  checkOptions('hopping', options, {});
-  return { kind: 'hopping', sizeMs: toMs(size), slideMs: toMs(slide) };
+  return orRefused('hopping', () => {
+    check('hopping', 'size', size, aSize);
+    check('hopping', 'slide', slide, aSize);
+    checkOptions('hopping', options, {});
+    return { kind: 'hopping', sizeMs: toMs(size), slideMs: toMs(slide) };
+  });
 }
 
 /**
@@ -91,9 +118,11 @@ export function hopping(size: Duration, slide: Duration, options?: unknown): Hop
  */
 export function session(gap: Duration): SessionWindows;
 export function session(gap: Duration, options?: unknown): SessionWindows {
-  check('session', 'gap', gap, aSize);
-  checkOptions('session', options, {});
-  return { kind: 'session', gapMs: toMs(gap) };
+  return orRefused('session', () => {
+    check('session', 'gap', gap, aSize);
+    checkOptions('session', options, {});
+    return { kind: 'session', gapMs: toMs(gap) };
+  });
 }
 
 /**
@@ -104,9 +133,11 @@ export function session(gap: Duration, options?: unknown): SessionWindows {
  */
 export function trailing(size: Duration): TrailingWindows;
 export function trailing(size: Duration, options?: unknown): TrailingWindows {
-  check('trailing', 'size', size, aSize);
-  checkOptions('trailing', options, {});
-  return { kind: 'trailing', sizeMs: toMs(size) };
+  return orRefused('trailing', () => {
+    check('trailing', 'size', size, aSize);
+    checkOptions('trailing', options, {});
+    return { kind: 'trailing', sizeMs: toMs(size) };
+  });
 }
 
 /**
@@ -117,10 +148,12 @@ export function trailing(size: Duration, options?: unknown): TrailingWindows {
  */
 export function countWindow(size: number, slide?: number): CountWindows;
 export function countWindow(size: number, slide = size, options?: unknown): CountWindows {
-  check('countWindow', 'size', size, anInteger(1));
-  check('countWindow', 'slide', slide, anInteger(1));
-  checkOptions('countWindow', options, {});
-  return { kind: 'countWindow', size, slide };
+  return orRefused('countWindow', () => {
+    check('countWindow', 'size', size, anInteger(1));
+    check('countWindow', 'slide', slide, anInteger(1));
+    checkOptions('countWindow', options, {});
+    return { kind: 'countWindow', size, slide };
+  });
 }
 
 /**
@@ -131,8 +164,10 @@ export function countWindow(size: number, slide = size, options?: unknown): Coun
  */
 export function globalWindow(): GlobalWindow;
 export function globalWindow(options?: unknown): GlobalWindow {
-  checkOptions('globalWindow', options, {});
-  return { kind: 'globalWindow' };
+  return orRefused('globalWindow', () => {
+    checkOptions('globalWindow', options, {});
+    return { kind: 'globalWindow' };
+  });
 }
 
 /** The text that saved state is matched by. It is part of the stored format. */

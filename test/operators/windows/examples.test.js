@@ -135,19 +135,82 @@ test('without eventTime, the clock closes every kind of window, and those after 
 const noMerge = { own: aggregator({ init: () => 0, add: (n) => n + 1 }) };
 const named = { name: 'w' };
 
+const planOf = (use) => define((flow) => void use(flow.from([]).keyBy(same), flow)).plan();
+
 test.each([
-  ['tumbling: size must be a duration of whole milliseconds above 0', () => tumbling(0)],
+  ['tumbling: size must be a duration of whole milliseconds above 0', tumbling(0)],
   [
-    "timeZone must be the name of a time zone, such as 'Europe/Berlin', got 'Mars/Olympus'",
-    () => tumbling('1d', { timeZone: 'Mars/Olympus' }),
+    "tumbling: timeZone must be the name of a time zone, such as 'Europe/Berlin', got 'Mars/Olympus'",
+    tumbling('1d', { timeZone: 'Mars/Olympus' }),
   ],
-  ["got 'local'", () => tumbling('1d', { timeZone: 'local' })],
-  ['size must be whole days, weeks or months', () => tumbling('1h', { timeZone: 'UTC' })],
-  ['tumbling: offset must be', () => tumbling('1h', { offset: 0.5 })],
-  ['hopping: slide must be', () => hopping('1h')],
-  ['session: gap must be', () => session(-1)],
-  ['trailing: size must be', () => trailing('1mo')],
-  ['countWindow: size must be', () => countWindow(0)],
+  ['tumbling: timeZone must be', tumbling('1d', { timeZone: 'local' })],
+  ['tumbling: size must be whole days, weeks or months', tumbling('1h', { timeZone: 'UTC' })],
+  ['tumbling: offset must be', tumbling('1h', { offset: 0.5 })],
+  ['tumbling: unknown option "zone"', tumbling('1d', { zone: 'UTC' })],
+  ['tumbling: options must be an object', tumbling('1d', 'UTC')],
+  ['hopping: size must be', hopping(0, 1)],
+  ['hopping: slide must be', hopping('1h')],
+  ['hopping: unknown option "offset"', hopping(2, 1, { offset: 1 })],
+  ['session: gap must be', session(-1)],
+  ['session: unknown option "name"', session(1, named)],
+  ['trailing: size must be', trailing('1mo')],
+  ['trailing: unknown option "name"', trailing(1, named)],
+  ['countWindow: size must be', countWindow(0)],
+  ['countWindow: slide must be', countWindow(2, -1)],
+  ['countWindow: unknown option "name"', countWindow(2, 1, named)],
+  ['globalWindow: options must be', globalWindow('1h')],
+])('the operator is named, wherever it gets its name, with: %s', (text, window) => {
+  const n = { n: count() };
+  expect(() => planOf((s) => s.window(window, named).aggregate(n))).toThrow(`window "w": ${text}`);
+  expect(() => planOf((s) => s.window(window).aggregate(n, named))).toThrow(`window "w": ${text}`);
+  expect(() => planOf((s) => s.window(window, named))).toThrow(`window "w": ${text}`);
+  expect(() => planOf((_, flow) => flow.from([]).window(window, named).late())).toThrow(
+    `window "w": ${text}`,
+  );
+  expect(() => planOf((s) => s.window(window).late(named))).toThrow(`late "w": ${text}`);
+  const canJoin = /^(tumbling|hopping|session)/.test(text);
+  expect(() => planOf((s) => s.join(s, same, { ...named, window }))).toThrow(
+    `join "w": ${canJoin ? text : 'window must be a tumbling, hopping or session window'}`,
+  );
+});
+
+test.each([{ within: 1 }, { window: tumbling(1) }])('a join with %j needs one kind of time', (options) => {
+  const join = (pick) => () =>
+    planOf((clocked, flow) => {
+      const events = timed(flow, []).keyBy(same);
+      const table = events.latest();
+      const [left, right] = pick({
+        clocked,
+        events,
+        changes: table.changes().keyBy(same),
+        lookedUp: flow.from([]).lookup(table, same, same).keyBy(same),
+        rows: events.window(tumbling(1)).aggregate({ n: count() }).keyBy(same),
+      });
+      left.join(right, same, { ...options, ...named });
+    });
+  expect(join((s) => [s.events, s.clocked])).toThrow(
+    'join "w": the left side has event time, but the right side has the time of the clock; call eventTime before keyBy on both sides, or on neither',
+  );
+  expect(join((s) => [s.changes, s.events])).toThrow('the right side has event time');
+  expect(join((s) => [s.lookedUp, s.events])).toThrow('the right side has event time');
+  expect(join((s) => [s.rows, s.events])).not.toThrow();
+  expect(join((s) => [s.changes, s.clocked])).not.toThrow();
+  expect(join((s) => [s.lookedUp, s.clocked])).not.toThrow();
+});
+
+test.each([
+  [
+    'window "w": trigger.late would never fire, because the window closes at its end; add an allowedLateness',
+    (s) => s.window(tumbling(5), { trigger: { late: { count: 1 } } }).aggregate({ n: count() }, named),
+  ],
+  [
+    'no record is late for globalWindow; use trigger.every',
+    (s) => s.window(globalWindow(), { trigger: { late: { delay: 1 } } }),
+  ],
+  [
+    'join "w": give either within or window',
+    (s) => s.join(s, same, { ...named, within: 1, window: session(1) }),
+  ],
   ['window "w": allowedLateness must be', (s) => s.window(session(1), { ...named, allowedLateness: -1 })],
   [
     'window "w": trigger.early.delay must be',
@@ -177,7 +240,7 @@ test.each([
     (s) => s.join(s, same, { ...named, window: trailing(1) }),
   ],
 ])('the plan is refused with: %s', (text, use) => {
-  expect(() => define((flow) => void use(flow.from([]).keyBy(same))).plan()).toThrow(text);
+  expect(() => planOf(use)).toThrow(text);
 });
 
 test('windows that never join states take an aggregator without merge', async () => {

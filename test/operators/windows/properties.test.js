@@ -19,14 +19,21 @@ function specOf(kind, random) {
   return { window, lateness: hasTime ? random.pick(0, 0, 3, 15) : 0, maxDelay: random.pick(0, 2, 10) };
 }
 
-function triggerOf({ below, pick }) {
-  const firing = () => pick({ count: 1 + below(3) }, { delay: pick(500, 1000, 2500) });
-  const [early, late, every] = [firing(), firing(), firing()];
-  const mode = pick('accumulating', 'discarding', 'retracting');
-  return {
-    trigger: pick({}, { early }, { late }, { early, late }, { early, late }, { every }, { every }),
-    mode,
-  };
+/** Seeds take the triggers in turn, so that a few seeds try them all. */
+function withTrigger(spec, seed, { below, pick }) {
+  const count = { count: 1 + below(3) };
+  const delay = { delay: pick(500, 1000, 2500) };
+  const triggers = [{}, { early: count }, { early: delay }, { every: count }, { every: delay }];
+  if (spec.window.kind !== 'globalWindow')
+    triggers.push(
+      { late: count },
+      { late: delay },
+      { early: count, late: delay },
+      { early: delay, late: count },
+    );
+  const trigger = triggers[seed % triggers.length];
+  const lateness = trigger.late ? pick(3, 15) : spec.lateness;
+  return { ...spec, lateness, trigger, mode: pick('accumulating', 'discarding', 'retracting') };
 }
 
 async function checkAggregate(seed, spec, random) {
@@ -78,7 +85,7 @@ test.each(['tumbling', 'hopping', 'session', 'globalWindow'])(
   async (kind) => {
     for (let seed = 0; seed < SEEDS; seed++) {
       const random = dice(seed * 31 + kind.length);
-      await checkAggregate(seed, { ...specOf(kind, random), ...triggerOf(random) }, random);
+      await checkAggregate(seed, withTrigger(specOf(kind, random), seed + kind.length, random), random);
     }
   },
 );

@@ -19,7 +19,10 @@ const fromPair = (left, right) => ({ t: (left ?? right).t, v: mix(left?.v ?? 1, 
 const typeOf = ({ salt }) => ['inner', 'left', 'right', 'full'][salt % 4];
 const modeOf = ({ salt }) => ['accumulating', 'discarding', 'retracting'][salt % 3];
 const latenessOf = ({ salt }) => [0, 0, 4, 30, 9][salt % 5];
-const EARLY_AND_LATE = { early: { count: 2 }, late: { count: 1 } };
+
+/** Only a window that stays open after its end may have a `late` firing. */
+const earlyAndLate = (early, late) => (step) => (latenessOf(step) > 0 ? { early, late } : { early });
+const BY_COUNT = earlyAndLate({ count: 2 }, { count: 1 });
 
 const windowed =
   (windowOf, optionsOf = (step) => ({ allowedLateness: latenessOf(step) })) =>
@@ -29,8 +32,12 @@ const windowed =
       .aggregate(aggregators(), options)
       .map(fromRow);
 
-const triggered = (windowOf, trigger) =>
-  windowed(windowOf, (step) => ({ trigger, mode: modeOf(step), allowedLateness: latenessOf(step) }));
+const triggered = (windowOf, triggerOf) =>
+  windowed(windowOf, (step) => ({
+    trigger: triggerOf(step),
+    mode: modeOf(step),
+    allowedLateness: latenessOf(step),
+  }));
 
 const joined =
   (optionsOf) =>
@@ -82,9 +89,9 @@ export const TIMED_STEPS = {
     () => globalWindow(),
     () => ({}),
   ),
-  triggeredTumbling: triggered(({ size }) => tumbling(size), EARLY_AND_LATE),
-  triggeredHopping: triggered(() => hopping(10, 4), EARLY_AND_LATE),
-  triggeredSession: triggered(({ size }) => session(size), EARLY_AND_LATE),
+  triggeredTumbling: triggered(({ size }) => tumbling(size), BY_COUNT),
+  triggeredHopping: triggered(() => hopping(10, 4), BY_COUNT),
+  triggeredSession: triggered(({ size }) => session(size), BY_COUNT),
   everyThird: windowed(
     () => globalWindow(),
     (step) => ({ trigger: { every: { count: 3 } }, mode: modeOf(step) }),
