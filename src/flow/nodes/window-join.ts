@@ -2,8 +2,9 @@ import { type Duration, toMs } from '../../core/duration.js';
 import { check, checkOptions } from '../../core/options.js';
 import type { JoinType } from '../../operators/interval-join.js';
 import { keyedStage } from '../../operators/keyed.js';
+import type { Stage } from '../../operators/operator.js';
 import type { Span } from '../../operators/windows/calendar.js';
-import { type JoinWindows, windowJoin } from '../../operators/windows/window-join.js';
+import { combinePairs, type JoinWindows, pairUp, windowJoin } from '../../operators/windows/window-join.js';
 import { checkWindows, describeWindows, windowsOf } from '../../operators/windows/windows.js';
 import type { OperatorOptions } from '../../plan/plan.js';
 import { checkCallback, type NodeRef, operatorRules } from '../graph-builder.js';
@@ -43,7 +44,11 @@ export function addWindowJoin(
   const latenessMs = toMs(allowedLateness);
   const settings = { windows, latenessMs, type };
   const pair = combine as (left: unknown, right: unknown, window: Span) => unknown;
-  const stages = [keyedStage((context) => windowJoin(pair, settings, context), { holdMs: latenessMs })];
+  const stages: Stage[] = [
+    keyedStage((context) => windowJoin(settings, context), { holdMs: latenessMs }),
+    { needs: 'any', emits: 'many', create: pairUp },
+    { needs: 'any', create: () => combinePairs(pair) },
+  ];
   const layout = { window: `${type}, in ${describeWindows(windows)}, ${latenessMs}ms late` };
   return left.graph.add(
     { kind: 'join', inputs: [left.id, right.id], options, rules, config: settings, layout, stages },

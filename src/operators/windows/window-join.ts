@@ -1,8 +1,9 @@
+/** A join in windows has three stages, so that a window's pairs, which may be very many, are never all in memory. */
 import type { Key } from '../../core/keys.js';
 import { SortedLists } from '../../state/sorted-lists.js';
 import { isOuter, type JoinType } from '../interval-join.js';
 import type { KeyedLogic, Scope } from '../keyed.js';
-import type { OperatorContext } from '../operator.js';
+import type { Operator, OperatorContext } from '../operator.js';
 import { synchronous } from '../synchronous.js';
 import type { Span } from './calendar.js';
 import { firstOpenEnd, gridOf, timeOfRow } from './grid.js';
@@ -25,29 +26,32 @@ interface Held {
   readonly firstEnd: number;
 }
 
-/** A window whose pairs are being emitted. */
-interface Closing {
+/** The records of one key in a window that has closed. */
+interface Closed {
   readonly span: Span;
   readonly lefts: readonly unknown[];
   readonly rights: readonly unknown[];
-  done: number;
+}
+
+interface Pair {
+  readonly left: unknown;
+  readonly right: unknown;
+  readonly span: Span;
 }
 
 /**
- * When a window closes, pairs each left record in it with each right one. A record is kept once, however
+ * When a window closes, emits the records of both sides in it. A record is kept once, however
  * many windows it is in. Of windows that overlap only a record's first is listed, and each lists the next.
  */
-export function windowJoin<Out>(
-  combine: (left: unknown, right: unknown, window: Span) => Out,
+export function windowJoin(
   { windows, latenessMs, type }: WindowJoinSettings,
   context: OperatorContext,
-): KeyedLogic<unknown, Out> {
+): KeyedLogic<unknown, Closed> {
   const sides = ['left', 'right'].map((name) => new SortedLists<Held[]>(context.store(1, name)));
   const open = new SortedLists<Span>(context.store(1, 'windows'));
   const grid = windows.kind === 'session' ? undefined : gridOf(windows);
   const gapMs = windows.kind === 'session' ? windows.gapMs : 0;
   const shortfallOf = shortfallFor(windows, latenessMs);
-  let closing: Closing | undefined;
 
   function list(key: Key, start: number, end: number): void {
     if (open.get(key, end)?.start !== start) open.set(key, end, { start, end });
@@ -69,16 +73,16 @@ export function windowJoin<Out>(
     return records;
   }
 
-  function closeFirst(key: Key): Closing {
+  function closeFirst(key: Key): Closed {
     const [, span] = open.first(key) as readonly [number, Span];
     open.delete(key, span.end);
     const [lefts, rights] = sides.map((side) => take(side, key, span));
     if (lefts.length === 0 && isOuter(type, 1)) lefts.push(undefined);
     else if (rights.length === 0 && isOuter(type, 0)) rights.push(undefined);
-    return { span, lefts, rights, done: 0 };
+    return { span, lefts, rights };
   }
 
-  function setAlarm(scope: Scope<Out>): void {
+  function setAlarm(scope: Scope<Closed>): void {
     scope.setAlarm((open.first(scope.key)?.[1].end ?? Infinity) + latenessMs);
   }
 
@@ -102,21 +106,34 @@ export function windowJoin<Out>(
       setAlarm(scope);
     },
 
-    /** Emits one pair, so that what throws is skipped alone, and rings again at once for the next. */
     onAlarm(scope) {
-      closing ??= closeFirst(scope.key);
-      const { span, lefts, rights } = closing;
-      const pair = closing.done++;
-      const pairs = lefts.length * rights.length;
-      if (closing.done < pairs) scope.setAlarm(scope.time);
-      else {
-        closing = undefined;
-        setAlarm(scope);
+      const closed = closeFirst(scope.key);
+      setAlarm(scope);
+      if (closed.lefts.length > 0 && closed.rights.length > 0) scope.emit(closed, timeOfRow(closed.span.end));
+    },
+  };
+}
+
+/** Pairs each left record of a window with each right one, only as fast as the pairs can be passed on. */
+export function pairUp(): Operator<Closed, Pair> {
+  return {
+    *expand({ span, lefts, rights }) {
+      for (const left of lefts) for (const right of rights) yield { left, right, span };
+    },
+  };
+}
+
+/** Calls `combine` on each pair. One on which it throws is skipped alone. */
+export function combinePairs<Out>(
+  combine: (left: unknown, right: unknown, window: Span) => Out,
+): Operator<Pair, Out> {
+  return {
+    onRecord({ left, right, span }, out) {
+      try {
+        out.emit(synchronous(combine(left, right, { ...span })));
+      } catch (error) {
+        out.reject({ left, right }, error);
       }
-      if (pairs === 0) return;
-      const [left, right] = [lefts[Math.floor(pair / rights.length)], rights[pair % rights.length]];
-      scope.blame({ left, right });
-      scope.emit(synchronous(combine(left, right, { ...span })), timeOfRow(span.end));
     },
   };
 }

@@ -109,6 +109,24 @@ test('a join skips only the pair for which its callback throws', async () => {
   expect(dead.map(({ record }) => record)).toEqual([{ left: 2, right: 1 }]);
 });
 
+test.each([0, 2])(
+  'a join makes the pairs of a hot key only as fast as they are taken, on %i threads',
+  async (threads) => {
+    let [made, taken, lead] = [0, 0, 0];
+    const tight = { mailbox: { capacity: 1 } };
+    const pipeline = define((flow) => {
+      const keyed = timed(flow, Array(400).fill(1)).keyBy(() => 'hot');
+      const take = () => {
+        lead = Math.max(lead, made - taken++);
+      };
+      keyed.join(keyed, () => made++, { window: tumbling(10) }).tap(take, tight);
+    });
+    await simulate(pipeline, undefined, { threads }).done;
+    expect(taken).toBe(400 * 400);
+    expect(lead).toBeLessThan(20_000);
+  },
+);
+
 test('without eventTime, the clock closes every kind of window, and those after it', async () => {
   const pipeline = define((flow) => {
     const input = flow.input();
