@@ -10,6 +10,7 @@ import { simulate } from 'millrace/testing';
 import { faultsFrom, generate, randomFrom } from '../runtime/random-plans/generator.js';
 import { newLedger } from '../runtime/random-plans/ledger.js';
 import { randomPlan } from '../runtime/random-plans/pipeline.js';
+import { PACED_STEPS } from '../runtime/random-plans/timed-steps.js';
 import { calmRun, expectModel, lateOf, rowsOf, shortLetters } from '../runtime/random-plans/verdict.js';
 import { afterSteps, Clients } from './clients.js';
 
@@ -45,6 +46,7 @@ class Ordeal {
       .map((index) => [`out${index}`, newLedger(random.oneIn(3) ? [4 + random.below(20)] : [])]);
     const faults = faultsFrom(random, Array(random.below(3)).fill('throw'), 120);
     Object.assign(this, { seed, stateDir, random, plan });
+    this.isPaced = plan.steps.some(({ kind }) => kind in PACED_STEPS);
     this.params = { plan, ...faults, ledgers: Object.fromEntries(ledgers) };
     this.clients = new Clients(plan.records, seed);
   }
@@ -105,6 +107,11 @@ class Ordeal {
   /** Lets a few commits pass, or none, and then some steps, so that blows land anywhere in an epoch. */
   async wait() {
     const { random, job } = this;
+    if (this.isPaced) {
+      await job.advance(random.below(12));
+      // The blow may come while this time still passes.
+      await Promise.race([job.advance(2), new Promise((resolve) => job.on('commit', resolve))]);
+    }
     const commits = this.commits + random.pick([0, 0, 1, 1, 3]);
     for (let tries = 0; tries < 300 && this.commits < commits && !this.hasEnded; tries++)
       await afterSteps(job, 10);
@@ -117,19 +124,30 @@ class Ordeal {
     this.trace.push(blow);
     if (blow === 'operator') await job.crash({ operator: `step${random.below(plan.steps.length)}` });
     else if (blow === 'thread' && threads > 0) await job.crash({ thread: 1 + random.below(threads) });
-    else if (blow === 'rescale') await job.rescale(random.below(5));
+    else if (blow === 'rescale') await this.asTimePasses(job.rescale(random.below(5)));
     else if (blow === 'process') {
       clients.freeze();
       await job.crash('process');
       if (!this.hasEnded) return clients.resume();
     } else if (blow === 'stop' || blow === 'abort') {
       clients.freeze();
-      await job[blow]();
+      await this.asTimePasses(job[blow]());
     }
     if (!clients.isFrozen) return;
     await job.done.catch((error) => ok(error.code === 'ABORTED', error));
     clients.forget();
     await this.start();
+  }
+
+  /** A rescale or a stop waits for the records in a throttle, and those wait for the clock. */
+  async asTimePasses(work) {
+    let isOver = !this.isPaced;
+    work.catch(() => {}).then(() => (isOver = true));
+    for (let ms = 0; !isOver; ms++) {
+      ok(ms < 60_000, 'the job hangs');
+      await this.job.advance(1);
+    }
+    await work;
   }
 
   async finish() {

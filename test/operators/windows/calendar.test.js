@@ -1,6 +1,7 @@
 import { count, toArray, tumbling } from 'millrace';
 import { expect, test } from 'vitest';
-import { define, dice } from './trial.js';
+import { stamped } from './model.js';
+import { define, dice, recordsFrom, run } from './trial.js';
 
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
@@ -66,6 +67,45 @@ test.each(['America/Sao_Paulo', 'America/Havana', 'Pacific/Apia', 'Australia/Lor
     for (const { start, end, times } of rows) {
       expect(new Set([start, end - 1, ...times].map(format)).size).toBe(1);
       expect([format(start - 1), format(end)]).not.toContain(format(start));
+    }
+  },
+);
+
+const berlinDate = new Intl.DateTimeFormat('en-CA', { timeZone: 'Europe/Berlin' }).format;
+const mondayOf = (date) => iso(Date.parse(date) - ((new Date(date).getUTCDay() + 6) % 7) * DAY_MS);
+
+test.each([
+  ['1d', 5, berlinDate],
+  ['1w', 19, (time) => mondayOf(berlinDate(time))],
+  ['1mo', 67, (time) => berlinDate(time).slice(0, 7)],
+])(
+  'windows of %s hold the shuffled records of their dates, on 0 to 3 threads',
+  async (size, hours, periodOf) => {
+    const stepMs = hours * HOUR_MS;
+    const maxDelay = 2 * stepMs;
+    for (let seed = 0; seed < 4; seed++) {
+      const records = recordsFrom(dice(seed)).map((record) => ({
+        ...record,
+        time: Date.parse('2026-03-27') + record.time * stepMs,
+      }));
+      const pipeline = define((flow) => {
+        const input = flow.input();
+        const rows = input
+          .eventTime(({ time }) => time, { maxDelay })
+          .keyBy(({ key }) => key)
+          .window(tumbling(size, { timeZone: 'Europe/Berlin' }))
+          .aggregate({ ids: toArray(({ id }) => id) }, { name: 'subject' });
+        return { records: input, rows };
+      });
+      const expected = {};
+      for (const { id, key, time, watermark } of stamped(records, maxDelay).sort((a, b) => a.time - b.time)) {
+        if (watermark > time && periodOf(watermark) !== periodOf(time)) continue;
+        const name = `${key} ${periodOf(time)}`;
+        expected[name] = [...(expected[name] ?? []), id];
+      }
+      const { rows } = await run(pipeline, records, ['rows'], seed);
+      const actual = rows.map(({ key, start, ids }) => [`${key} ${periodOf(start)}`, ids]);
+      expect(actual.sort(), `seed ${seed}`).toEqual(Object.entries(expected).sort());
     }
   },
 );

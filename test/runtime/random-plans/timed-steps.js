@@ -5,7 +5,7 @@
 import * as millrace from 'millrace';
 import { keyOf, mix } from './callbacks.js';
 
-const { count, countWindow, globalWindow, hopping, max, session, sum, toArray, trailing, tumbling } =
+const { count, countWindow, globalWindow, hopping, last, max, session, sum, toArray, trailing, tumbling } =
   millrace;
 
 const aggregators = () => ({ n: count(), total: sum(({ v }) => v), all: toArray(({ v }) => v) });
@@ -38,6 +38,40 @@ const triggered = (windowOf, triggerOf) =>
     mode: modeOf(step),
     allowedLateness: latenessOf(step),
   }));
+
+const BY_CLOCK = earlyAndLate({ delay: 2 }, { delay: 1 });
+const EVERY_MS = () => ({ every: { delay: 1 } });
+
+/** In the calm run a throttle is left out, since it must change nothing. */
+const throttled = ({ step, stream, options }) =>
+  step.isCalm ? stream.map((record) => record, options) : stream.throttle(1 + (step.salt % 6), 2, options);
+
+/**
+ * Which panes a clock trigger gives depends on timing, but what they add up to must be the one row of the same
+ * window with no trigger, which is what the calm run has. A throttle makes the clock move between records.
+ */
+const clocked =
+  (windowOf, triggerOf) =>
+  ({ step, stream, options }) => {
+    const windows = windowOf(step);
+    const isSession = windows.kind === 'session';
+    // Sessions grow, so only a retraction tells which of their rows no longer hold.
+    const mode = isSession && modeOf(step) === 'accumulating' ? 'retracting' : modeOf(step);
+    const allowedLateness = windows.kind === 'globalWindow' ? 0 : latenessOf(step);
+    const addUp = (field) =>
+      mode === 'accumulating'
+        ? last((row) => row[field])
+        : sum((row) => (row.pane?.retract ? -row[field] : row[field]));
+    return throttled({ step, stream })
+      .keyBy((record) => keyOf(step, record))
+      .window(windows, { allowedLateness, ...(!step.isCalm && { trigger: triggerOf(step), mode }) })
+      .aggregate({ n: count(), total: sum(({ v }) => v) }, options)
+      .keyBy(({ key, start, end }) => (isSession && mode === 'discarding' ? key : `${key} ${start} ${end}`))
+      .window(globalWindow())
+      .aggregate({ n: addUp('n'), total: addUp('total') })
+      .filter(({ n, total }) => n !== 0 || total !== 0)
+      .map(({ key, n, total }) => ({ t: 0, v: [...Buffer.from(key), n, total].reduce(mix) }));
+  };
 
 const joined =
   (optionsOf) =>
@@ -75,8 +109,21 @@ export const JOINS = {
   },
 };
 
+/** These go on only as the clock does. */
+export const PACED_STEPS = {
+  throttle: throttled,
+  clockedTumbling: clocked(({ size }) => tumbling(size), BY_CLOCK),
+  clockedHopping: clocked(() => hopping(10, 4), BY_CLOCK),
+  clockedSession: clocked(({ size }) => session(size), BY_CLOCK),
+  everyMsTumbling: clocked(({ size }) => tumbling(size), EVERY_MS),
+  everyMsGlobal: clocked(() => globalWindow(), EVERY_MS),
+};
+
 export const TIMED_STEPS = {
   ...JOINS,
+  ...PACED_STEPS,
+  // Berlin was an hour ahead in 1970, so a day ends at the time `size`.
+  calendar: windowed(({ size }) => tumbling('1d', { timeZone: 'Europe/Berlin', offset: 3_600_000 + size })),
   offsetTumbling: windowed(({ size }) => tumbling(size + 3, { offset: 2 })),
   hopping: windowed(({ size }) => hopping(size + 4, 3)),
   session: windowed(({ size }) => session(size)),
@@ -106,6 +153,8 @@ export const TIMED_STEPS = {
   sample: ({ stream, options }) => stream.sample(2, 10, options),
   mapAsync: ({ stream, options }) =>
     stream.mapAsync(async ({ t, v }) => ({ t, v: mix(v, 3) }), { ...options, concurrency: 3 }),
+  offload: ({ stream, options }) =>
+    stream.offload(({ t, v }) => ({ t, v: mix(v, 5) }), { ...options, concurrency: 2 }),
   iterate: ({ stream, options }) =>
     stream.iterate((loop) => {
       const fresh = loop.keyBy(({ v }) => v % 50).distinct();

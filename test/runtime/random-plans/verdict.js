@@ -14,9 +14,9 @@ export function lateOf(job) {
 
 export const shortLetters = (letters) => letters.map(({ operator, record }) => ({ operator, record }));
 
-/** What a plan gives on the calling thread, from an array, with no faults. */
+/** What a plan gives on the calling thread, from an array, with no faults, and no step that heeds the clock. */
 export async function calmRun(plan) {
-  const [from, ...steps] = plan.steps;
+  const [from, ...steps] = plan.steps.map((step) => ({ ...step, isCalm: true }));
   const job = await randomPlan.start(
     { plan: { ...plan, steps: [{ ...from, from: 'array' }, ...steps] } },
     { threads: 0 },
