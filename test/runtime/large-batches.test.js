@@ -27,6 +27,25 @@ test.each(range(4))(
   },
 );
 
+test.each(range(4))(
+  'a fan-out, a keyBy and a self-join finish with every mailbox of one batch, on %i threads',
+  async (threads) => {
+    const build = (flow) => {
+      const timed = flow.from(range(300), tight).eventTime((n) => n, tight);
+      const keyed = timed.keyBy((n) => n % 3, tight);
+      const gap = (left, right) => right - left;
+      return {
+        all: timed.map((n) => n, tight),
+        near: keyed.join(keyed, gap, { within: 3, ...tight }),
+        together: keyed.join(keyed, gap, { window: tumbling(30), ...tight }),
+      };
+    };
+    const { outputs } = simulated(build, { threads, seed: threads });
+    const lists = await Promise.all([outputs.all, outputs.near, outputs.together].map(readAll));
+    expect(lists.map(({ length }) => length)).toEqual([300, 300 + 2 * 297, 300 * 10]);
+  },
+);
+
 test.each([0, 3])(
   'windows of keys too many to be worth combining are right on %i threads',
   async (threads) => {

@@ -1,4 +1,8 @@
-import { expect, test } from 'vitest';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { jsonl } from 'millrace/files';
+import { expect, onTestFinished, test } from 'vitest';
 import { naturals, range, TUNING } from '../../runtime/fixtures/jobs.js';
 import { withService } from './fixtures/calls.js';
 
@@ -88,6 +92,25 @@ test('an endless source is read only a little ahead of the calls, even while one
   expect(service.open.size).toBe(1);
   expect(read).toBeLessThan(400 + 4 * 128 + 300);
   await job.abort();
+});
+
+test('a large file is read only a little ahead of slow calls, so results come and a stop ends soon', async () => {
+  const folder = mkdtempSync(join(tmpdir(), 'millrace-slow-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const path = join(folder, 'million.jsonl');
+  writeFileSync(path, '{"n":1234567}\n'.repeat(1_000_000));
+  const { job, service } = withService(
+    (flow, service) => ({ results: flow.from(jsonl(path)).mapAsync((line) => service.call(line, 100)) }),
+    REAL,
+  );
+  for (const _ of range(5)) {
+    await service.run(job, { stepMs: 100, ms: 2000 });
+    expect(await job.drain('results')).not.toEqual([]);
+    expect(job.stats().sources[0].records - service.started.length).toBeLessThan(500);
+    expect(job.stats().sources[0].bytesRead).toBeLessThan(50_000);
+  }
+  await service.until(job, job.stop(), 100);
+  expect(service.nowMs).toBeLessThanOrEqual(15_000);
 });
 
 test('a source that does not feed the calls keeps its large blocks', async () => {
