@@ -22,12 +22,13 @@ const anAggregator = rule(
 
 /** Checks the argument of `aggregate`. `leading` are the fields that the row has already. */
 export function toAggregates(
+  where: string,
   aggregators: Aggregators<never>,
   leading: readonly string[],
   needsEachRecord = false,
 ): Aggregates {
   check(
-    'aggregate',
+    where,
     'its first argument',
     aggregators,
     rule(
@@ -36,11 +37,11 @@ export function toAggregates(
     ),
   );
   const folds = Object.entries(aggregators).map(([name, aggregator]): [string, Fold] => {
-    check('aggregate', name, aggregator, anAggregator);
+    check(where, name, aggregator, anAggregator);
     if (leading.includes(name)) {
       throw new MillraceError(
         'INVALID_PLAN',
-        `aggregate: the row already has a field "${name}"; name the aggregator otherwise`,
+        `${where}: the row already has a field "${name}"; name the aggregator otherwise`,
       );
     }
     return [name, aggregator[FOLD] as Fold];

@@ -98,7 +98,7 @@ export function addGroupAggregate(
   options: OperatorOptions | undefined,
 ): TableRef {
   const madeBy = whereOf('aggregate', options);
-  const aggregates = toAggregates(aggregators, groupOf ? ['key'] : []);
+  const aggregates = toAggregates(madeBy, aggregators, groupOf ? ['key'] : []);
   for (const [name, fold] of Object.entries(aggregates.named)) {
     if (isReversible(fold)) continue;
     const problem =

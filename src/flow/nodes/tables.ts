@@ -36,7 +36,7 @@ export function addAggregate(
   options: StateOptions | undefined,
 ): TableRef {
   const ttlMs = ttlOf(options);
-  const aggregates = toAggregates(aggregators, ['key'], ttlMs !== undefined);
+  const aggregates = toAggregates(whereOf('aggregate', options), aggregators, ['key'], ttlMs !== undefined);
   const marks = ttlMs === undefined ? (['marks'] as const) : [];
   const stages: Stage[] = [
     {

@@ -39,7 +39,11 @@ export function addWindowAggregate(
   const options = { ...windowing.options, ...ownOptions };
   const hasBounds = windows.kind !== 'countWindow' && windows.kind !== 'globalWindow';
   const leading = [...(isKeyed ? ['key'] : []), ...(hasBounds ? ['start', 'end'] : [])];
-  const { named } = toAggregates(aggregators, trigger ? [...leading, 'pane'] : leading);
+  const { named } = toAggregates(
+    whereOf('aggregate', options),
+    aggregators,
+    trigger ? [...leading, 'pane'] : leading,
+  );
   const lacking = Object.keys(named).find((name) => !named[name].merge);
   if (lacking !== undefined && needsMerge(windows)) {
     throw new MillraceError(

@@ -245,7 +245,10 @@ test.each([
   ['mode needs a trigger', (s) => s.window(session(1), { mode: 'discarding' })],
   ['trailing takes no trigger', (s) => s.window(trailing(1), { trigger: {} })],
   ['globalWindow takes no allowedLateness', (s) => s.window(globalWindow(), { allowedLateness: 1 })],
-  ['already has a field "pane"', (s) => s.window(session(1), { trigger: {} }).aggregate({ pane: count() })],
+  [
+    'aggregate "w": the row already has a field "pane"',
+    (s) => s.window(session(1), { ...named, trigger: {} }).aggregate({ pane: count() }),
+  ],
   [
     'window "w": the aggregator "own" needs a merge',
     (s) => s.window(hopping(2, 1)).aggregate(noMerge, named),
