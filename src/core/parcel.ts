@@ -91,7 +91,10 @@ class Inspector {
     if (this.path.length > MAX_DEPTH) this.refuse(`nested more than ${MAX_DEPTH} levels deep`);
     if (types.isProxy(value)) this.refuse('a Proxy');
 
-    if (value instanceof Error || types.isNativeError(value)) this.visitError(value);
+    const prototype = Object.getPrototypeOf(value);
+    if (prototype === Object.prototype) this.visitFields(value);
+    else if (prototype === Array.prototype && Array.isArray(value)) this.visitItems(value);
+    else if (value instanceof Error || types.isNativeError(value)) this.visitError(value);
     else {
       this.notePrototype(value);
       if (types.isMap(value)) {
@@ -100,17 +103,24 @@ class Inspector {
           this.visitField(isPrimitive(key) ? String(key) : '(value)', item);
         }
       } else if (types.isSet(value)) for (const item of value) this.visitField('(item)', item);
-      else if (Array.isArray(value)) {
-        value.forEach((item, i) => {
-          this.visitField(i, item);
-        });
-      } else if (!ArrayBuffer.isView(value)) {
-        for (const [field, item] of Object.entries(value)) this.visitField(field, item);
-      }
+      else if (Array.isArray(value)) this.visitItems(value);
+      else if (!ArrayBuffer.isView(value)) this.visitFields(value);
     }
   }
 
+  private visitItems(array: readonly unknown[]): void {
+    array.forEach((item, i) => {
+      this.visitField(i, item);
+    });
+  }
+
+  private visitFields(object: object): void {
+    for (const field of Object.keys(object))
+      this.visitField(field, (object as Record<string, unknown>)[field]);
+  }
+
   private visitField(field: string | number, value: unknown): void {
+    if (isPrimitive(value)) return;
     this.path.push(field);
     this.visit(value);
     this.path.pop();

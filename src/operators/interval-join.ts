@@ -29,6 +29,9 @@ interface Side {
   readonly isOuter: boolean;
 }
 
+/** An alarm costs more than a record. So where expiry emits nothing, one waits for up to this many moments. */
+const MOMENTS_PER_ALARM = 8;
+
 export const isOuter = (type: JoinType, input: number): boolean =>
   type === 'full' || type === (input === 0 ? 'left' : 'right');
 
@@ -39,7 +42,7 @@ export function holdOf({ beforeMs, afterMs, latenessMs, type }: IntervalJoinSett
 
 /**
  * Pairs records of two inputs that have the same key and are near in time. A pair is emitted when its
- * second record comes. A record is kept until the watermark shows that no more can match it.
+ * second record comes. A record is kept at least until the watermark shows that no more can match it.
  */
 export function intervalJoin<Out>(
   combine: (left: unknown, right: unknown) => Out,
@@ -72,13 +75,37 @@ export function intervalJoin<Out>(
     }
   }
 
-  function expiryOf({ moments, toMs }: Side, key: Key): number {
-    const first = moments.first(key);
-    return first ? justAfter((first[0] as number) + toMs + latenessMs) : Infinity;
+  const expiryOf = ({ toMs }: Side, time: number): number => justAfter(time + toMs + latenessMs);
+
+  /** When a side next has something to let go of. */
+  function alarmOf(side: Side, key: Key): number {
+    let alarm = Infinity;
+    let left = side.isOuter ? 1 : MOMENTS_PER_ALARM;
+    for (const [time] of side.moments.ascending(key)) {
+      alarm = expiryOf(side, time as number);
+      if (--left === 0) break;
+    }
+    return alarm;
   }
 
   const setAlarm = (scope: Scope<Out>): void =>
-    scope.setAlarm(Math.min(expiryOf(sides[0], scope.key), expiryOf(sides[1], scope.key)));
+    scope.setAlarm(Math.min(alarmOf(sides[0], scope.key), alarmOf(sides[1], scope.key)));
+
+  /** Lets go of a side's expired moments, up to the first record that needs a row for want of a match. */
+  function expire(side: Side, { key, time: now }: Scope<Out>): { record: unknown; time: number } | undefined {
+    const { moments, isOuter } = side;
+    for (let first = moments.first(key); first; first = moments.first(key)) {
+      const [time, { records, matched }] = first as readonly [number, Moment];
+      if (expiryOf(side, time) > now) break;
+      if (isOuter && matched < records.length) {
+        const [record] = (moments.edit(key, time) as Moment).records.splice(matched, 1);
+        if (records.length === matched) moments.delete(key, time);
+        return { record, time };
+      }
+      moments.delete(key, time);
+    }
+    return undefined;
+  }
 
   return {
     onRecord(record, scope) {
@@ -87,8 +114,9 @@ export function intervalJoin<Out>(
       const [own, other] = [sides[input], sides[1 - input]];
       const newlyMatched: Key[] = [];
       let hasMatch = false;
-      for (const [at, { records, matched }] of other.moments.ascending(key, time + own.fromMs)) {
+      for (const [at, moment] of other.moments.ascending(key, time + own.fromMs)) {
         if ((at as number) > time + own.toMs) break;
+        const { records, matched } = moment;
         for (const each of records) emitPair(scope, record, each, Math.max(time, at as number));
         if (other.isOuter && matched < records.length) newlyMatched.push(at);
         hasMatch = true;
@@ -104,24 +132,18 @@ export function intervalJoin<Out>(
         if (hasMatch) alike.matched = alike.records.length;
       } else {
         own.moments.set(key, time, { records: [record], matched: Number(hasMatch) });
-        setAlarm(scope);
+        if (own.moments.first(key)?.[0] === time) setAlarm(scope);
       }
     },
 
-    /** Lets go of one moment, or of one record that had no match, so that what throws is skipped alone. */
+    /** Emits at most one record that had no match, so that what throws is skipped alone. */
     onAlarm(scope) {
-      const { key } = scope;
-      const input = expiryOf(sides[0], key) <= expiryOf(sides[1], key) ? 0 : 1;
-      const { moments, isOuter } = sides[input];
-      const [time] = moments.first(key) as readonly [number, Moment];
-      const { records, matched } = moments.edit(key, time) as Moment;
-      const lonely = isOuter ? records.splice(matched, 1) : [];
-      if (!isOuter || records.length === matched) moments.delete(key, time);
+      const left = expire(sides[0], scope);
+      const lonely = left ?? expire(sides[1], scope);
       setAlarm(scope);
-      for (const record of lonely) {
-        scope.blame(record);
-        scope.emit(pair(input, record, undefined), time);
-      }
+      if (!lonely) return;
+      scope.blame(lonely.record);
+      scope.emit(pair(left ? 0 : 1, lonely.record, undefined), lonely.time);
     },
   };
 }

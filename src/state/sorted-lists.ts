@@ -17,6 +17,7 @@ interface Node {
 
 interface Step {
   readonly id: number;
+  readonly node: Node;
   readonly at: number;
 }
 
@@ -45,27 +46,23 @@ export class SortedLists<V> {
   }
 
   set(key: Key, sub: Key, value: V): void {
-    if (!this.node(key, ROOT, 'find')) {
-      this.store.slot(ROOT).add(key, [{ subs: [sub], items: [value], isLeaf: true }]);
-      return;
-    }
     const path = this.pathTo(key, sub);
-    const { id, at } = path.pop() as Step;
-    const leaf = this.node(key, id, 'edit') as Node;
-    if (at >= 0 && compareKeys(leaf.subs[at], sub) === 0) leaf.items[at] = value;
-    else this.insert(key, path, id, at + 1, sub, value);
+    const last = path.pop();
+    if (!last) this.store.slot(ROOT).add(key, [{ subs: [sub], items: [value], isLeaf: true }]);
+    else if (holds(last, sub)) (this.node(key, last.id, 'edit') as Node).items[last.at] = value;
+    else this.insert(key, path, last.id, last.at + 1, sub, value);
   }
 
   /** Tells whether it was there. */
   delete(key: Key, sub: Key): boolean {
     const path = this.pathTo(key, sub);
-    const last = path.at(-1);
-    if (!last || last.at < 0 || compareKeys(this.read(key, last.id).subs[last.at], sub) !== 0) return false;
+    if (path.length === 0 || !holds(path[path.length - 1], sub)) return false;
     // Nodes are not joined when they run low, only removed when they are empty.
-    for (const { id, at } of path.reverse()) {
+    for (let step = path.pop(); step; step = path.pop()) {
+      const { id, at } = step;
       const node = this.node(key, id, 'edit') as Node;
-      node.subs.splice(at, 1);
-      node.items.splice(at, 1);
+      removeAt(node.subs, at);
+      removeAt(node.items, at);
       if (node.subs.length > 0) break;
       this.store.slot(id).delete(key);
       if (id !== ROOT) this.node(key, ROOT, 'edit')?.spare?.splice(-1, 0, id);
@@ -110,9 +107,8 @@ export class SortedLists<V> {
 
   private lookUp(key: Key, sub: Key, how: 'find' | 'edit'): V | undefined {
     const last = this.pathTo(key, sub).at(-1);
-    if (!last || last.at < 0 || compareKeys(this.read(key, last.id).subs[last.at], sub) !== 0)
-      return undefined;
-    return this.node(key, last.id, how)?.items[last.at] as V;
+    if (!last || !holds(last, sub)) return undefined;
+    return (how === 'find' ? last.node : this.node(key, last.id, how))?.items[last.at] as V;
   }
 
   /** From the root to the leaf where `sub` belongs. It is empty if the key has no list. */
@@ -121,7 +117,7 @@ export class SortedLists<V> {
     let id = ROOT;
     for (let node = this.node(key, id, 'find'); node; node = this.read(key, id)) {
       const at = placeIn(node, sub);
-      path.push({ id, at });
+      path.push({ id, node, at });
       if (node.isLeaf) break;
       id = node.items[at] as number;
     }
@@ -130,8 +126,8 @@ export class SortedLists<V> {
 
   private insert(key: Key, parents: Step[], id: number, at: number, sub: Key, item: unknown): void {
     const node = this.node(key, id, 'edit') as Node;
-    node.subs.splice(at, 0, sub);
-    node.items.splice(at, 0, item);
+    insertAt(node.subs, at, sub);
+    insertAt(node.items, at, item);
     if (node.subs.length <= MAX_NODE_ITEMS) return;
     // A list that grows at its end, as those in time order do, leaves full nodes behind it.
     const cut = at === MAX_NODE_ITEMS ? at : MAX_NODE_ITEMS / 2;
@@ -164,6 +160,21 @@ export class SortedLists<V> {
     const entry = how === 'find' ? slot.find(key) : slot.edit(key);
     return entry < 0 ? undefined : (slot.values[entry] as Node);
   }
+}
+
+function holds({ node, at }: Step, sub: Key): boolean {
+  return at >= 0 && compareKeys(node.subs[at], sub) === 0;
+}
+
+/** These two do what `splice` would, without making an array of what was taken out. */
+function insertAt<T>(array: T[], at: number, item: T): void {
+  for (let i = array.length; i > at; i--) array[i] = array[i - 1];
+  array[at] = item;
+}
+
+function removeAt(array: unknown[], at: number): void {
+  for (let i = at + 1; i < array.length; i++) array[i - 1] = array[i];
+  array.pop();
 }
 
 /** The last item that is at or below `sub`. If there is none: -1 in a leaf, and the first child in an inner node. */
