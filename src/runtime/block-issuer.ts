@@ -16,6 +16,15 @@ interface Flight {
 
 const BLOCKS_PER_THREAD = 2;
 
+/**
+ * Sources take turns by the block, and a join in time must keep all by which one side is ahead. So there
+ * the blocks in flight become state, and V8 lets a heap grow to four times what is alive in it.
+ */
+const MAX_JOINED_BLOCK_RECORDS = 2000;
+
+const joinsInTime = ({ inputs, sources, stage }: Vertex): boolean =>
+  inputs.length > 1 && sources.length > 1 && stage.holdsMs !== undefined;
+
 /** Numbers blocks, deals them to the threads in turn, and follows them until they are done. */
 export class BlockIssuer {
   readonly pace: CallPace;
@@ -43,7 +52,9 @@ export class BlockIssuer {
         (vertex) => vertex.threads.length * Math.min(BLOCKS_PER_THREAD, mailboxLimits(vertex).capacity),
       ),
     );
-    const pace = new Pace(Math.min(topology.workers.length, window), window, tuning);
+    const limit = topology.vertices.some(joinsInTime) ? MAX_JOINED_BLOCK_RECORDS : Infinity;
+    const maxSize = (): number => Math.min(limit, tuning.maxBlockRecords());
+    const pace = new Pace(Math.min(topology.workers.length, window), window, maxSize);
     this.pace = new CallPace(pace, topology, clock);
   }
 

@@ -48,7 +48,7 @@ export class Pace {
   constructor(
     private readonly minWindow: number,
     private readonly maxWindow: number,
-    private readonly tuning: Tuning,
+    private readonly maxSize: () => number,
   ) {
     this.window = minWindow;
   }
@@ -61,7 +61,7 @@ export class Pace {
     const ideal = Math.min(Math.floor(affordable / window), size * MAX_GROWTH);
     // A small block's time is mostly overhead, so one that was in time is no reason to shrink.
     const wanted = tookMs < TARGET_MS ? Math.max(this.size, ideal) : ideal;
-    this.size = clamp(wanted, 1, this.tuning.maxBlockRecords());
+    this.size = clamp(wanted, 1, this.maxSize());
     this.window = this.size === 1 ? clamp(Math.floor(affordable), this.minWindow, window) : window;
   }
 }

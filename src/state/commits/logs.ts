@@ -1,3 +1,4 @@
+import { freeBuffers } from '../../core/free-buffers.js';
 import type { LogRef } from './commit.js';
 
 /** How any thread can read a log: from these chunks, or with `readLog` from this file. */
@@ -45,9 +46,11 @@ export abstract class Logs {
   }
 }
 
-/** Logs in the calling thread's memory. */
+/** Logs in the calling thread's memory. A chunk that is appended belongs to its log from then on. */
 export class MemoryLogs extends Logs {
   private readonly logs = new Map<string, { readonly chunks: Uint8Array[]; bytes: number }>();
+  /** Logs whose chunks have been given to a reader, who may still hold them. */
+  private readonly lent = new Set<string>();
 
   append(name: string, chunk: Uint8Array): LogRef {
     const log = this.logs.get(name) ?? { chunks: [], bytes: 0 };
@@ -63,10 +66,12 @@ export class MemoryLogs extends Logs {
       end += chunk.length;
       return end <= bytes;
     });
+    if (chunks) this.lent.add(name);
     return { chunks: chunks ?? [] };
   }
 
   protected remove(name: string): void {
+    if (!this.lent.delete(name)) freeBuffers(this.logs.get(name)?.chunks ?? []);
     this.logs.delete(name);
   }
 }
