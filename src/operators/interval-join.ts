@@ -30,7 +30,7 @@ interface Side {
 }
 
 /** An alarm costs more than a record. So where expiry emits nothing, one waits for up to this many moments. */
-const MOMENTS_PER_ALARM = 8;
+const MOMENTS_PER_ALARM = 4;
 
 export const isOuter = (type: JoinType, input: number): boolean =>
   type === 'full' || type === (input === 0 ? 'left' : 'right');
