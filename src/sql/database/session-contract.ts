@@ -21,7 +21,9 @@ export interface Outcome {
   readonly count: number | undefined;
   readonly columns: readonly Field[] | undefined;
   readonly rows: readonly Row[];
-  /** What the client should know that is no error, such as that late rows were left out. */
+  /** The rows that an INSERT has left out, because they were below the table's watermark. */
+  readonly late: number;
+  /** What the client should know that is no error, such as that. */
   readonly notices: readonly string[];
 }
 

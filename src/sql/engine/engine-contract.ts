@@ -26,6 +26,8 @@ export interface Engine {
   /** As of the last commit. All `RelationRows` change with it, in one turn of the event loop. */
   readonly catalog: Catalog;
   readonly epoch: number;
+  /** Rejects if the job fails for good. After that so does every write, and what was committed can still be read. */
+  readonly failed: Promise<never>;
   rowsOf(relation: number): RelationRows;
   /** The clock of a table, as of the last commit. */
   clockOf(relation: number): number;

@@ -25,4 +25,6 @@ export type UserFunctions = ReadonlyMap<string, UserScalar | UserAggregate>;
 /** What compiled code needs that a plan can't hold. */
 export interface Environment {
   readonly functions: UserFunctions;
+  /** What `now()` gives in one statement, in microseconds. In a view there is none, and it reads the clock. */
+  readonly statementTime?: number;
 }

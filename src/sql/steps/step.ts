@@ -9,7 +9,8 @@
  *
  * A step must:
  * - put up with any order within an epoch, even a row's removal before its arrival;
- * - emit no row that is in neither its old result nor its new one;
+ * - emit no row that is in neither its old result nor its new one, and take none away that it has
+ *   added in the same epoch, unless it was given such a pair itself;
  * - keep all that outlasts an epoch in its stores, and only under keys that `keyOf` gives, because
  *   state is divided among threads by them;
  * - do work in proportion to the change, not to its state, and none if nothing has changed;

@@ -1,0 +1,248 @@
+import { setMaxListeners } from 'node:events';
+import { aModule, inWorker, park, toModuleUrl } from '../../core/definitions.js';
+import { MillraceError, messageOf } from '../../core/errors.js';
+import { EventSource, Events } from '../../core/events.js';
+import { objectBuilder } from '../../core/object-builder.js';
+import { aName, aSignal, check, checkOptions, rule } from '../../core/options.js';
+import { jobRules } from '../../flow/job-options.js';
+import { toFolder } from '../../flow/launch.js';
+import { aThreadCount, usableCores } from '../../scheduler/cores.js';
+import { loadFunctions } from '../engine/load-functions.js';
+import { openEngine } from '../engine/open-engine.js';
+import { SqlError } from '../errors.js';
+import { fromJs, toJs } from '../values/js.js';
+import { displayName } from '../values/type-names.js';
+import type { Field, Row } from '../values/types.js';
+import type { ServeOptions, Server } from '../wire/server.js';
+import { relationNamed } from './relations.js';
+import { DatabaseSession } from './session.js';
+import type { Outcome, Parsed, Session, SessionOptions } from './session-contract.js';
+import type { Shared } from './statement.js';
+import { type RowChange, Subscription } from './subscription.js';
+import { Writes } from './writes.js';
+
+/** The argument of `database`. */
+export interface DatabaseOptions {
+  /** Worker threads for the views. With 0, everything runs on the calling thread. Default: the cores that may be used. */
+  readonly threads?: number;
+  /** A directory for commits. With it the catalog, the tables and the views survive `kill -9`. */
+  readonly stateDir?: string | URL;
+  /** A module whose exports of `sqlFunction()` and `sqlAggregate()` can be called under their names. */
+  readonly functions?: string | URL;
+}
+
+/** What `query` gives. */
+export interface QueryResult<Fields> {
+  /** `type` is PostgreSQL's name for it, such as `'integer'`. */
+  readonly columns: readonly { readonly name: string; readonly type: string }[];
+  readonly rows: Fields[];
+  /** The rows that the statement gave, inserted, updated or deleted. */
+  readonly count: number;
+}
+
+/** What the listeners of a database are given. */
+export interface DatabaseEvents {
+  /** A row that a view or a sink has left out, because of `error`. */
+  'dead-letter': { readonly view: string; readonly row: unknown; readonly error: unknown };
+  warning: MillraceError;
+}
+
+/** Under this key the package's own servers and prompts get a session. */
+export const CONNECT: unique symbol = Symbol('connect');
+
+const aText = rule('a string', (value) => typeof value === 'string');
+const anArray = rule('an array', Array.isArray);
+
+/** A running database. */
+export class Database extends EventSource<DatabaseEvents> {
+  readonly #shared: Shared;
+  readonly #events: Events<DatabaseEvents>;
+  readonly #closing = new AbortController();
+  readonly #session: Session;
+  readonly #subscriptions = new Map<Subscription<unknown>, number>();
+  readonly #servers = new Set<Promise<Server>>();
+  #closed: Promise<void> | undefined;
+
+  constructor(shared: Omit<Shared, 'onDrop'>, events: Events<DatabaseEvents>) {
+    super(events);
+    setMaxListeners(0, this.#closing.signal);
+    this.#shared = { ...shared, onDrop: (relation) => this.#endSubscriptions(relation) };
+    this.#events = events;
+    this.#session = this[CONNECT]({ user: 'millrace', files: 'any' });
+    shared.engine.failed.catch((error) => {
+      for (const subscription of this.#subscriptions.keys()) subscription.end(error);
+    });
+  }
+
+  [CONNECT](options: SessionOptions): Session {
+    return new DatabaseSession(this.#shared, options, this.#closing.signal);
+  }
+
+  /**
+   * Runs a statement, with `values` for `$1`, `$2` and so on. With no values the text may hold several,
+   * which run one by one; the result is that of the last. A write resolves once it is committed, and
+   * shows in every view.
+   *
+   * @example
+   * const { rows } = await db.query('SELECT total FROM totals WHERE src = $1', [1]);
+   */
+  async query<Fields = Record<string, unknown>>(
+    text: string,
+    values: readonly unknown[] = [],
+    options?: { readonly signal?: AbortSignal },
+  ): Promise<QueryResult<Fields>> {
+    check('query', 'its text', text, aText);
+    check('query', 'its values', values, anArray);
+    checkOptions('query', options, { signal: aSignal });
+    const statements = this.#session.parse(text);
+    if (values.length > 0 && statements.length !== 1) {
+      throw new SqlError('syntax_error', 'a text with parameters must hold one statement');
+    }
+    let outcome: Outcome | undefined;
+    for (const parsed of statements) outcome = await this.#execute(parsed, values, options?.signal);
+    const { columns = [], rows = [], count = rows.length } = outcome ?? {};
+    return {
+      columns: columns.map(({ name, type }) => ({ name, type: displayName(type) })),
+      rows: rows.map(fieldsMaker<Fields>(columns)),
+      count,
+    };
+  }
+
+  /**
+   * The rows of a materialized view or a table, and then each change, until it is dropped or the
+   * database closes. A reader that falls far behind skips to the newest rows.
+   *
+   * @example
+   * for await (const { row, weight } of db.subscribe('totals')) console.log(weight, row);
+   */
+  subscribe<Fields = Record<string, unknown>>(view: string): AsyncIterableIterator<RowChange<Fields>> {
+    check('subscribe', 'its argument', view, aName);
+    this.#closing.signal.throwIfAborted();
+    const { engine } = this.#shared;
+    const isExact = engine.catalog.relations.some(({ name }) => name === view);
+    const name = { text: isExact ? view : view.toLowerCase(), at: 0 };
+    const { id, kind, columns } = relationNamed(engine.catalog, { schema: undefined, name });
+    if (kind !== 'table' && kind !== 'materialized view') {
+      throw new SqlError('wrong_object_type', `"${view}" is a ${kind}, and holds no rows to subscribe to`);
+    }
+    const subscription: Subscription<Fields> = new Subscription(
+      engine.rowsOf(id),
+      engine.epoch,
+      fieldsMaker<Fields>(columns),
+      () => this.#subscriptions.delete(subscription),
+    );
+    this.#subscriptions.set(subscription, id);
+    return subscription.iterator;
+  }
+
+  /**
+   * Takes connections from psql and other PostgreSQL clients.
+   *
+   * @example
+   * const { port } = await db.serve({ port: 4566 });
+   */
+  async serve(options: ServeOptions = {}): Promise<Server> {
+    this.#closing.signal.throwIfAborted();
+    const starting = import('../wire/server.js').then(({ serve }) =>
+      serve(
+        (session) => this[CONNECT](session),
+        options,
+        (warning) => this.#events.warn(warning),
+      ),
+    );
+    this.#servers.add(starting);
+    return starting;
+  }
+
+  /** Cancels the statements that have not begun to commit, and stops the servers and the threads. */
+  close(): Promise<void> {
+    this.#closed ??= this.#shutDown();
+    return this.#closed;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #execute(
+    parsed: Parsed,
+    values: readonly unknown[],
+    signal: AbortSignal | undefined,
+  ): Promise<Outcome> {
+    const session = this.#session;
+    const types = values.length > 0 ? (await session.describe(parsed, [])).parameters : [];
+    if (types.length !== values.length) {
+      const reason = `the statement takes ${types.length} parameters, and was given ${values.length}`;
+      throw new SqlError('undefined_parameter', reason);
+    }
+    const parameters = types.map((type, i) => ({ type, value: fromJs(type)(values[i]) }));
+    const outcome = await session.execute(parsed, parameters, signal);
+    if (outcome.late > 0) this.#events.warn(new MillraceError('LATE', `INSERT: ${outcome.notices.at(-1)}`));
+    return outcome;
+  }
+
+  #endSubscriptions(dropped: number | undefined): void {
+    for (const [subscription, relation] of this.#subscriptions) {
+      if (dropped !== undefined && relation !== dropped) continue;
+      subscription.end();
+      this.#subscriptions.delete(subscription);
+    }
+  }
+
+  async #shutDown(): Promise<void> {
+    const { writes, engine } = this.#shared;
+    this.#closing.abort(new SqlError('admin_shutdown', 'the database is closed'));
+    const endTurn = await writes.turn();
+    await writes.settle();
+    endTurn();
+    await Promise.allSettled(Array.from(this.#servers, async (starting) => (await starting).close()));
+    try {
+      await engine.close();
+    } finally {
+      this.#endSubscriptions(undefined);
+    }
+  }
+}
+
+function fieldsMaker<Fields>(columns: readonly Field[]): (row: Row) => Fields {
+  const build = objectBuilder(columns.map(({ name }) => name));
+  const converters = columns.map(({ type }) => toJs(type));
+  return (row) => build(converters.map((convert, i) => convert(row[i]))) as Fields;
+}
+
+/**
+ * Starts a streaming SQL database in this process.
+ *
+ * @example
+ * const db = await database({ stateDir: './state' });
+ * await db.query('CREATE TABLE flows (src int, dest int, bytes int)');
+ * await db.query('CREATE MATERIALIZED VIEW totals AS SELECT src, sum(bytes) AS total FROM flows GROUP BY src');
+ */
+export async function database(options: DatabaseOptions = {}): Promise<Database> {
+  if (inWorker) return park();
+  checkOptions('database', options, {
+    threads: aThreadCount,
+    stateDir: jobRules.stateDir,
+    functions: aModule,
+  });
+  const functions = options.functions && toModuleUrl(options.functions);
+  const environment = { functions: await loadFunctions(functions) };
+  const events = new Events<DatabaseEvents>(['dead-letter', 'warning']);
+  const warned = new Set<string>();
+  const engine = await openEngine({
+    threads: options.threads ?? usableCores(),
+    stateDir: options.stateDir && toFolder(options.stateDir),
+    functions,
+    environment,
+    onWarning: (warning) => events.warn(warning),
+    onDeadLetter(letter) {
+      if (events.announce('dead-letter', letter) || warned.has(letter.view)) return;
+      warned.add(letter.view);
+      const message =
+        `"${letter.view}" leaves out rows that fail, the first because of this: ${messageOf(letter.error)}\n` +
+        "  SHOW MATERIALIZED VIEWS counts them. To see them all, listen to 'dead-letter'";
+      events.warn(new MillraceError('SKIPPED', message, { cause: letter.error }));
+    },
+  });
+  return new Database({ engine, environment, writes: new Writes(engine) }, events);
+}

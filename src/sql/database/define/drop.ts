@@ -1,0 +1,67 @@
+import { SqlError } from '../../errors.js';
+import type { Catalog, Relation, SqlFunction } from '../../plan/catalog.js';
+import type { RelationName } from '../../syntax/query-tree.js';
+import type { Drop } from '../../syntax/statement-tree.js';
+import { bareName, findRelation, relationNamed } from '../relations.js';
+import type { BoundStatement, Scene } from '../statement.js';
+
+type Entry = Relation | SqlFunction;
+
+const describe = (entry: Entry): string => `${'kind' in entry ? entry.kind : 'function'} "${entry.name}"`;
+
+export function bindDrop(statement: Drop, { engine, onDrop }: Scene): BoundStatement {
+  return {
+    columns: undefined,
+    async run() {
+      const { catalog } = engine;
+      const notices: string[] = [];
+      const doomed = new Map<number, Entry>();
+      for (const name of statement.names) {
+        const entry = find(statement, name, catalog);
+        if (entry) doomed.set(entry.id, entry);
+        else notices.push(`${statement.what} "${name.name.text}" does not exist`);
+      }
+      // Whatever reads something was made after it.
+      for (const entry of [...catalog.relations, ...catalog.functions].sort((a, b) => a.id - b.id)) {
+        const needed = doomed.get(entry.reads.find((id) => doomed.has(id)) as number);
+        if (!needed || doomed.has(entry.id)) continue;
+        if (!statement.cascades) {
+          throw new SqlError(
+            'dependent_objects_still_exist',
+            `${describe(entry)} needs ${describe(needed)}`,
+            {
+              at: statement.names[0].name.at,
+              hint: 'Drop that first, or add CASCADE.',
+            },
+          );
+        }
+        doomed.set(entry.id, entry);
+        notices.push(`${describe(entry)} is dropped too`);
+      }
+      const stays = ({ id }: Entry): boolean => !doomed.has(id);
+      const { relations, functions } = catalog;
+      if (doomed.size > 0) {
+        await engine.redefine({
+          ...catalog,
+          relations: relations.filter(stays),
+          functions: functions.filter(stays),
+        });
+      }
+      for (const id of doomed.keys()) onDrop(id);
+      return { notices };
+    },
+  };
+}
+
+function find({ what, ifExists }: Drop, name: RelationName, catalog: Catalog): Entry | undefined {
+  const { at, text } = name.name;
+  if (what === 'function') {
+    const found = catalog.functions.find((each) => each.name === bareName(name));
+    if (found || ifExists) return found;
+    throw new SqlError('undefined_function', `function "${text}" does not exist`, { at });
+  }
+  const found = (ifExists ? findRelation : relationNamed)(catalog, name);
+  if (!found || found.kind === what) return found;
+  const hint = `Use DROP ${found.kind.toUpperCase()}.`;
+  throw new SqlError('wrong_object_type', `"${text}" is a ${found.kind}, not a ${what}`, { at, hint });
+}

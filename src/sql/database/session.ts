@@ -1,0 +1,204 @@
+import { BindContext } from '../binder/context.js';
+import { locate, SqlError, unsupported } from '../errors.js';
+import type { Plan } from '../plan/plan.js';
+import { parseStatements } from '../syntax/parse.js';
+import type { FromTree } from '../syntax/query-tree.js';
+import type { Statement } from '../syntax/statement-tree.js';
+import type { Type, TypedValue } from '../values/types.js';
+import { bindInsert, isBlind } from './change/insert.js';
+import { bindDelete, bindTruncate, bindUpdate } from './change/update.js';
+import { bindCreate } from './define/create.js';
+import { bindDrop } from './define/drop.js';
+import { bindSelect } from './select.js';
+import type { Description, Outcome, Parsed, Session, SessionOptions } from './session-contract.js';
+import { Settings } from './settings.js';
+import { bindExplain, bindShow, bindShowColumns, bindShowCreate } from './show.js';
+import type { BoundStatement, Scene, Shared } from './statement.js';
+
+type Parameters = readonly (TypedValue | { readonly type: Type | undefined })[];
+
+const NEVER = new AbortController().signal;
+
+export class DatabaseSession implements Session {
+  private readonly own = new Settings();
+
+  constructor(
+    private readonly shared: Shared,
+    private readonly options: SessionOptions,
+    /** Aborted when the database closes. */
+    private readonly closing: AbortSignal,
+  ) {}
+
+  get settings(): ReadonlyMap<string, string> {
+    return this.own.values;
+  }
+
+  parse(text: string): Parsed[] {
+    try {
+      return parseStatements(text).map((statement) => ({ statement, text }));
+    } catch (error) {
+      throw locate(error, text);
+    }
+  }
+
+  async describe({ statement, text }: Parsed, declared: readonly (Type | undefined)[]): Promise<Description> {
+    try {
+      this.closing.throwIfAborted();
+      const scene = this.sceneFor(
+        text,
+        declared.map((type) => ({ type })),
+        NEVER,
+        () => {},
+      );
+      const { columns } = bind(statement, scene);
+      return { columns, parameters: Array.from(scene.context.parameterTypes, (type) => type ?? 'varchar') };
+    } catch (error) {
+      throw locate(error, text);
+    }
+  }
+
+  async execute(
+    { statement, text }: Parsed,
+    parameters: readonly TypedValue[],
+    given?: AbortSignal,
+  ): Promise<Outcome> {
+    const { signal, forget } = this.watch(given);
+    const { writes } = this.shared;
+    let endTurn = (): void => {};
+    try {
+      if (parameters.length > 0 && statement.kind.startsWith('create')) {
+        throw unsupported('a parameter in CREATE', statement.at);
+      }
+      if (changesDatabase(statement)) {
+        endTurn = await writes.turn();
+        if (statement.kind !== 'insert' || !isBlind(statement)) await writes.settle();
+      }
+      signal.throwIfAborted();
+      const { columns, run } = bind(statement, this.sceneFor(text, parameters, signal, endTurn));
+      const { count, rows = [], late = 0, notices = [] } = await run();
+      const all =
+        late > 0 ? [...notices, `${late} rows were below the watermark, and are left out`] : notices;
+      return { command: commandOf(statement), count, columns, rows, late, notices: all };
+    } catch (error) {
+      throw locate(error, text);
+    } finally {
+      endTurn();
+      forget();
+    }
+  }
+
+  /** One signal for all that may cut a statement short. */
+  private watch(given: AbortSignal | undefined): { readonly signal: AbortSignal; forget(): void } {
+    const controller = new AbortController();
+    const cancel = (why: string): void =>
+      controller.abort(new SqlError('query_canceled', `the statement ${why}`));
+    const onCancel = (): void => cancel('was cancelled');
+    const onClose = (): void => controller.abort(this.closing.reason);
+    const { timeoutMs } = this.own;
+    const timer =
+      timeoutMs > 0 ? setTimeout(() => cancel('ran past statement_timeout'), timeoutMs) : undefined;
+    if (this.closing.aborted) onClose();
+    if (given?.aborted) onCancel();
+    this.closing.addEventListener('abort', onClose);
+    given?.addEventListener('abort', onCancel);
+    const forget = (): void => {
+      clearTimeout(timer);
+      this.closing.removeEventListener('abort', onClose);
+      given?.removeEventListener('abort', onCancel);
+    };
+    return { signal: controller.signal, forget };
+  }
+
+  private sceneFor(text: string, parameters: Parameters, signal: AbortSignal, endTurn: () => void): Scene {
+    const { engine, writes } = this.shared;
+    const environment = { ...this.shared.environment, statementTime: Date.now() * 1000 };
+    const external = (from: FromTree): { name: string; plan: Plan } | undefined => standInPlan(from, scene);
+    const scene: Scene = {
+      ...this.shared,
+      environment,
+      text,
+      signal,
+      session: this.options,
+      settings: this.own,
+      context: new BindContext({ catalog: engine.catalog, environment, parameters, external }),
+      standIns: new Map(),
+      standInTrees: new Map(),
+      async commit(changes, claims) {
+        signal.throwIfAborted();
+        if (changes.length === 0) return;
+        const committed = writes.commit(changes, claims);
+        if (claims) endTurn();
+        await committed;
+      },
+    };
+    return scene;
+  }
+}
+
+function standInPlan(
+  from: FromTree,
+  { standInTrees, context }: Scene,
+): { name: string; plan: Plan } | undefined {
+  const standIn = standInTrees.get(from);
+  if (!standIn) return undefined;
+  const { relation, name, fields } = standIn;
+  const columns = fields.map((field) => context.column(field.name, field.type));
+  const picks = fields.map((_, place) => place);
+  const traits = { isAppendOnly: true, key: undefined, bounds: [] };
+  return { name, plan: { kind: 'scan', relation, name, columns, picks, ...traits } };
+}
+
+function changesDatabase({ kind }: Statement): boolean {
+  return ['insert', 'update', 'delete', 'truncate', 'drop'].includes(kind) || kind.startsWith('create');
+}
+
+function commandOf(statement: Statement): string {
+  if (statement.kind === 'drop') return `DROP ${statement.what.toUpperCase()}`;
+  if (statement.kind === 'truncate') return 'TRUNCATE TABLE';
+  return statement.kind.startsWith('show') ? 'SHOW' : statement.kind.toUpperCase();
+}
+
+function bind(statement: Statement, scene: Scene): BoundStatement {
+  const command = (act: () => unknown): BoundStatement => ({
+    columns: undefined,
+    async run() {
+      await act();
+      return {};
+    },
+  });
+  switch (statement.kind) {
+    case 'select':
+      return bindSelect(statement.query, scene);
+    case 'insert':
+      return bindInsert(statement, scene);
+    case 'update':
+      return bindUpdate(statement, scene);
+    case 'delete':
+      return bindDelete(statement, scene);
+    case 'truncate':
+      return bindTruncate(statement.tables, scene);
+    case 'drop':
+      return bindDrop(statement, scene);
+    case 'flush':
+      return command(() => untilAborted(scene.engine.flush(), scene.signal));
+    case 'set':
+      return command(() => scene.settings.set(statement.name, statement.value));
+    case 'show':
+      return bindShow(statement.what, scene);
+    case 'show columns':
+      return bindShowColumns(statement.name, scene);
+    case 'show create':
+      return bindShowCreate(statement.name, scene);
+    case 'explain':
+      return bindExplain(statement.statement, scene);
+    default:
+      return bindCreate(statement, scene);
+  }
+}
+
+function untilAborted(work: Promise<void>, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    signal.addEventListener('abort', () => reject(signal.reason));
+    work.then(resolve, reject);
+  });
+}

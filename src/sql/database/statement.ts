@@ -1,0 +1,40 @@
+/** A statement is bound first, which tells its columns and the types of its parameters, and then run. */
+import type { Key } from '../../core/keys.js';
+import type { BindContext } from '../binder/context.js';
+import type { Engine, TableWrite } from '../engine/engine-contract.js';
+import type { Environment } from '../expressions/environment.js';
+import type { FromTree } from '../syntax/query-tree.js';
+import type { Field, Row } from '../values/types.js';
+import type { Outcome, SessionOptions } from './session-contract.js';
+import type { Settings } from './settings.js';
+import type { Writes } from './writes.js';
+
+/** What the sessions of one database share. */
+export interface Shared {
+  readonly engine: Engine;
+  readonly writes: Writes;
+  readonly environment: Environment;
+  onDrop(this: void, relation: number): void;
+}
+
+/** What one run of a statement works with. */
+export interface Scene extends Shared {
+  readonly session: SessionOptions;
+  readonly settings: Settings;
+  /** The whole text that the statement's offsets count in. */
+  readonly text: string;
+  readonly context: BindContext;
+  /** What scans read in place of a relation of the catalog, under an id below 0. */
+  readonly standIns: Map<number, readonly Row[]>;
+  /** The items of FROM that name them. */
+  readonly standInTrees: Map<FromTree, { relation: number; name: string; fields: readonly Field[] }>;
+  readonly signal: AbortSignal;
+  /** The last thing that a statement does. If it gives the keys that it takes, its turn ends at once. */
+  commit(writes: readonly TableWrite[], claims?: readonly Key[]): Promise<void>;
+}
+
+export interface BoundStatement {
+  readonly columns: readonly Field[] | undefined;
+  /** Must be called in the turn of the event loop that bound it, while the catalog is the same. */
+  run(): Promise<Partial<Outcome>>;
+}

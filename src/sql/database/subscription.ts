@@ -1,0 +1,81 @@
+import { encodeKey } from '../../core/keys.js';
+import { Wakeup } from '../../core/promises.js';
+import { pullIterator } from '../../runtime/ports/pull-iterator.js';
+import type { RelationRows } from '../engine/engine-contract.js';
+import type { Row } from '../values/types.js';
+
+/** A row that entered a relation (`weight` 1) or left it (-1). An update is one of each. */
+export interface RowChange<Fields> {
+  readonly row: Fields;
+  readonly weight: 1 | -1;
+  readonly epoch: number;
+}
+
+interface Waiting {
+  readonly row: Row;
+  weight: number;
+  readonly epoch: number;
+}
+
+const MIN_CHANGES_KEPT = 4096;
+
+/** One reader of a relation: its rows, and then each change. It never slows the database. */
+export class Subscription<Fields> {
+  readonly iterator: AsyncIterableIterator<RowChange<Fields>>;
+  private waiting: Waiting[];
+  private outcome: { readonly error?: unknown } | undefined;
+  private readonly news = new Wakeup();
+  private readonly unfollow: () => void;
+  /** Past this many waiting changes, only their sum is kept. */
+  private limit = MIN_CHANGES_KEPT;
+
+  constructor(rows: RelationRows, epoch: number, toFields: (row: Row) => Fields, onLeave: () => void) {
+    this.waiting = rows.all().map((row) => ({ row, weight: 1, epoch }));
+    this.unfollow = rows.follow(({ rows: changed, weights }, epoch) => {
+      for (const change of leavingFirst(changed.map((row, i) => ({ row, weight: weights[i], epoch }))))
+        this.waiting.push(change);
+      if (this.waiting.length > Math.max(this.limit, 4 * rows.size)) this.skipAhead(epoch);
+      this.news.notify();
+    });
+    this.iterator = pullIterator({
+      take: () =>
+        this.waiting.splice(0).flatMap(({ row, weight, epoch }) =>
+          Array.from({ length: Math.abs(weight) }, () => ({
+            row: toFields(row),
+            weight: weight > 0 ? (1 as const) : (-1 as const),
+            epoch,
+          })),
+        ),
+      outcome: () => this.outcome,
+      news: this.news,
+      leave: () => {
+        this.end();
+        onLeave();
+      },
+    });
+  }
+
+  /** The reader gets what is waiting, and then `error`, if there is one. */
+  end(error?: unknown): void {
+    this.outcome ??= { error };
+    this.unfollow();
+    this.news.notify();
+  }
+
+  private skipAhead(epoch: number): void {
+    const sums = new Map<string, Waiting>();
+    for (const { row, weight } of this.waiting) {
+      const key = encodeKey(row);
+      const sum = sums.get(key) ?? { row, weight: 0, epoch };
+      sum.weight += weight;
+      sums.set(key, sum);
+    }
+    this.waiting = leavingFirst([...sums.values()]);
+    this.limit = Math.max(MIN_CHANGES_KEPT, 2 * this.waiting.length);
+  }
+}
+
+/** So a reader that files rows by key never deletes one that has just come. */
+function leavingFirst(changes: readonly Waiting[]): Waiting[] {
+  return changes.filter(({ weight }) => weight < 0).concat(changes.filter(({ weight }) => weight > 0));
+}
