@@ -5,9 +5,11 @@ import type { KeyedStore } from './keyed-store.js';
 const MAX_NODE_ITEMS = 32;
 const ROOT = 0;
 
-interface Node {
+type Compare<S> = (a: S, b: S) => number;
+
+interface Node<S> {
   /** In an inner node, each is at or below all sub-keys under that child. The first plays no part. */
-  subs: Key[];
+  subs: S[];
   /** Values, or the numbers of children. */
   items: unknown[];
   isLeaf: boolean;
@@ -15,9 +17,9 @@ interface Node {
   spare?: number[];
 }
 
-interface Step {
+interface Step<S> {
   readonly id: number;
-  readonly node: Node;
+  readonly node: Node<S>;
   readonly at: number;
 }
 
@@ -33,34 +35,39 @@ interface Step {
  * lists.set('ada', 5, 'five');
  * for (const [time, text] of lists.ascending('ada', 3)) console.log(time, text);
  */
-export class SortedLists<V> {
-  constructor(private readonly store: KeyedStore<unknown>) {}
+export class SortedLists<V, S = Key> {
+  /** `compare` orders the sub-keys. It is needed unless they are keys, and must not change while a list lives. */
+  constructor(
+    private readonly store: KeyedStore<unknown>,
+    private readonly compare = compareKeys as Compare<S>,
+  ) {}
 
-  get(key: Key, sub: Key): V | undefined {
+  get(key: Key, sub: S): V | undefined {
     return this.lookUp(key, sub, 'find');
   }
 
   /** The same, but the value counts as changed, so it may be changed in place. */
-  edit(key: Key, sub: Key): V | undefined {
+  edit(key: Key, sub: S): V | undefined {
     return this.lookUp(key, sub, 'edit');
   }
 
-  set(key: Key, sub: Key, value: V): void {
+  set(key: Key, sub: S, value: V): void {
     const path = this.pathTo(key, sub);
     const last = path.pop();
     if (!last) this.store.slot(ROOT).add(key, [{ subs: [sub], items: [value], isLeaf: true }]);
-    else if (holds(last, sub)) (this.node(key, last.id, 'edit') as Node).items[last.at] = value;
+    else if (holds(last, sub, this.compare))
+      (this.node(key, last.id, 'edit') as Node<S>).items[last.at] = value;
     else this.insert(key, path, last.id, last.at + 1, sub, value);
   }
 
   /** Tells whether it was there. */
-  delete(key: Key, sub: Key): boolean {
+  delete(key: Key, sub: S): boolean {
     const path = this.pathTo(key, sub);
-    if (path.length === 0 || !holds(path[path.length - 1], sub)) return false;
+    if (path.length === 0 || !holds(path[path.length - 1], sub, this.compare)) return false;
     // Nodes are not joined when they run low, only removed when they are empty.
     for (let step = path.pop(); step; step = path.pop()) {
       const { id, at } = step;
-      const node = this.node(key, id, 'edit') as Node;
+      const node = this.node(key, id, 'edit') as Node<S>;
       removeAt(node.subs, at);
       removeAt(node.items, at);
       if (node.subs.length > 0) break;
@@ -70,19 +77,19 @@ export class SortedLists<V> {
     return true;
   }
 
-  first(key: Key): readonly [sub: Key, value: V] | undefined {
+  first(key: Key): readonly [sub: S, value: V] | undefined {
     let node = this.node(key, ROOT, 'find');
     while (node && !node.isLeaf) node = this.read(key, node.items[0] as number);
     return node && [node.subs[0], node.items[0] as V];
   }
 
   /** From `from` on, or from the start. */
-  ascending(key: Key, from?: Key): Generator<readonly [sub: Key, value: V]> {
+  ascending(key: Key, from?: S): Generator<readonly [sub: S, value: V]> {
     return this.walk(key, ROOT, from, 1);
   }
 
   /** From `from` down, or from the end. */
-  descending(key: Key, from?: Key): Generator<readonly [sub: Key, value: V]> {
+  descending(key: Key, from?: S): Generator<readonly [sub: S, value: V]> {
     return this.walk(key, ROOT, from, -1);
   }
 
@@ -93,30 +100,30 @@ export class SortedLists<V> {
     this.store.slot(id).delete(key);
   }
 
-  private *walk(key: Key, id: number, from: Key | undefined, step: 1 | -1): Generator<readonly [Key, V]> {
+  private *walk(key: Key, id: number, from: S | undefined, step: 1 | -1): Generator<readonly [S, V]> {
     const node = this.node(key, id, 'find');
     if (!node) return;
     const { subs, items, isLeaf } = node;
-    let at = from === undefined ? (step > 0 ? 0 : subs.length - 1) : placeIn(node, from);
-    if (isLeaf && step > 0 && from !== undefined && (at < 0 || compareKeys(subs[at], from) < 0)) at++;
+    let at = from === undefined ? (step > 0 ? 0 : subs.length - 1) : placeIn(node, from, this.compare);
+    if (isLeaf && step > 0 && from !== undefined && (at < 0 || this.compare(subs[at], from) < 0)) at++;
     for (let bound = from; at >= 0 && at < subs.length; at += step, bound = undefined) {
       if (isLeaf) yield [subs[at], items[at] as V];
       else yield* this.walk(key, items[at] as number, bound, step);
     }
   }
 
-  private lookUp(key: Key, sub: Key, how: 'find' | 'edit'): V | undefined {
+  private lookUp(key: Key, sub: S, how: 'find' | 'edit'): V | undefined {
     const last = this.pathTo(key, sub).at(-1);
-    if (!last || !holds(last, sub)) return undefined;
+    if (!last || !holds(last, sub, this.compare)) return undefined;
     return (how === 'find' ? last.node : this.node(key, last.id, how))?.items[last.at] as V;
   }
 
   /** From the root to the leaf where `sub` belongs. It is empty if the key has no list. */
-  private pathTo(key: Key, sub: Key): Step[] {
-    const path: Step[] = [];
+  private pathTo(key: Key, sub: S): Step<S>[] {
+    const path: Step<S>[] = [];
     let id = ROOT;
     for (let node = this.node(key, id, 'find'); node; node = this.read(key, id)) {
-      const at = placeIn(node, sub);
+      const at = placeIn(node, sub, this.compare);
       path.push({ id, node, at });
       if (node.isLeaf) break;
       id = node.items[at] as number;
@@ -124,8 +131,8 @@ export class SortedLists<V> {
     return path;
   }
 
-  private insert(key: Key, parents: Step[], id: number, at: number, sub: Key, item: unknown): void {
-    const node = this.node(key, id, 'edit') as Node;
+  private insert(key: Key, parents: Step<S>[], id: number, at: number, sub: S, item: unknown): void {
+    const node = this.node(key, id, 'edit') as Node<S>;
     insertAt(node.subs, at, sub);
     insertAt(node.items, at, item);
     if (node.subs.length <= MAX_NODE_ITEMS) return;
@@ -141,8 +148,8 @@ export class SortedLists<V> {
     }
   }
 
-  private addNode(key: Key, node: Node): number {
-    const root = this.node(key, ROOT, 'edit') as Node;
+  private addNode(key: Key, node: Node<S>): number {
+    const root = this.node(key, ROOT, 'edit') as Node<S>;
     root.spare ??= [ROOT + 1];
     const id = root.spare.length > 1 ? root.spare.splice(-2, 1)[0] : root.spare[0]++;
     const slot = this.store.slot(id);
@@ -151,19 +158,19 @@ export class SortedLists<V> {
     return id;
   }
 
-  private read(key: Key, id: number): Node {
-    return this.node(key, id, 'find') as Node;
+  private read(key: Key, id: number): Node<S> {
+    return this.node(key, id, 'find') as Node<S>;
   }
 
-  private node(key: Key, id: number, how: 'find' | 'edit'): Node | undefined {
+  private node(key: Key, id: number, how: 'find' | 'edit'): Node<S> | undefined {
     const slot = this.store.slot(id);
     const entry = how === 'find' ? slot.find(key) : slot.edit(key);
-    return entry < 0 ? undefined : (slot.values[entry] as Node);
+    return entry < 0 ? undefined : (slot.values[entry] as Node<S>);
   }
 }
 
-function holds({ node, at }: Step, sub: Key): boolean {
-  return at >= 0 && compareKeys(node.subs[at], sub) === 0;
+function holds<S>({ node, at }: Step<S>, sub: S, compare: Compare<S>): boolean {
+  return at >= 0 && compare(node.subs[at], sub) === 0;
 }
 
 /** These two do what `splice` would, without making an array of what was taken out. */
@@ -178,11 +185,11 @@ function removeAt(array: unknown[], at: number): void {
 }
 
 /** The last item that is at or below `sub`. If there is none: -1 in a leaf, and the first child in an inner node. */
-function placeIn({ subs, isLeaf }: Node, sub: Key): number {
+function placeIn<S>({ subs, isLeaf }: Node<S>, sub: S, compare: Compare<S>): number {
   let low = isLeaf ? 0 : 1;
   for (let high = subs.length; low < high; ) {
     const middle = (low + high) >>> 1;
-    if (compareKeys(subs[middle], sub) <= 0) low = middle + 1;
+    if (compare(subs[middle], sub) <= 0) low = middle + 1;
     else high = middle;
   }
   return low - 1;
