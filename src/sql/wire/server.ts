@@ -1,0 +1,113 @@
+/** A server that speaks version 3.0 of PostgreSQL's protocol. */
+import { lookup } from 'node:dns/promises';
+import { once } from 'node:events';
+import { stat } from 'node:fs/promises';
+import { type AddressInfo, BlockList, createServer } from 'node:net';
+import { resolve } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { MillraceError, messageOf, show } from '../../core/errors.js';
+import { aName, anInteger, checkOptions, rule } from '../../core/options.js';
+import type { Session, SessionOptions } from '../database/session-contract.js';
+import { Clients } from './clients.js';
+import { DEFAULT_MAX_CONNECTIONS } from './limits.js';
+import { verifierOf } from './scram.js';
+
+/** The argument of `serve`. */
+export interface ServeOptions {
+  /** Default: 4566. With 0, a free one is picked. */
+  readonly port?: number;
+  /** Default: `'127.0.0.1'`. An address that other machines can reach needs a `password`. */
+  readonly host?: string;
+  /** Every client must then prove that it knows this, by SCRAM-SHA-256, whatever user it names. */
+  readonly password?: string;
+  /** The directory under which clients may read and write files. Without it they can use none. */
+  readonly files?: string | URL;
+  /** Default: 100. */
+  readonly maxConnections?: number;
+}
+
+/** What `serve` gives. */
+export interface Server {
+  readonly port: number;
+  /** The address that it listens on. */
+  readonly host: string;
+  /** Stops listening, cancels the statements of its clients and ends their connections. The database goes on. */
+  close(): Promise<void>;
+}
+
+const RULES = {
+  port: anInteger(0, 65_535),
+  host: aName,
+  files: rule(
+    'a path or a file: URL',
+    (value) => aName.accepts(value) || (value instanceof URL && value.protocol === 'file:'),
+  ),
+  // Checked apart, because the error of a rule shows the value.
+  password: rule('anything', () => true),
+  maxConnections: anInteger(1),
+};
+
+function invalid(problem: string, cause?: unknown): MillraceError {
+  return new MillraceError('INVALID_OPTION', `serve: ${problem}`, cause ? { cause } : {});
+}
+
+export async function serve(
+  connect: (options: SessionOptions) => Session,
+  options: ServeOptions,
+  warn: (warning: MillraceError) => void,
+): Promise<Server> {
+  checkOptions('serve', options, RULES);
+  const { port = 4566, host = '127.0.0.1', password, maxConnections = DEFAULT_MAX_CONNECTIONS } = options;
+  if (password !== undefined && !aName.accepts(password)) throw invalid(`password must be ${aName.expected}`);
+  const address = await addressOf(host, password !== undefined);
+  const files = await filesUnder(options.files);
+  const verifier = password === undefined ? undefined : await verifierOf(password);
+
+  const clients = new Clients((user) => connect({ user, files }), verifier, maxConnections);
+  const listener = createServer({ noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000 }, (socket) =>
+    clients.accept(socket),
+  );
+  await once(listener.listen(port, address), 'listening').catch((error) => {
+    throw invalid(`can't listen on port ${port} of ${address}: ${messageOf(error)}`, error);
+  });
+  listener.on('error', (cause) => {
+    warn(new MillraceError('DROPPED', `serve: a connection was lost: ${messageOf(cause)}`, { cause }));
+  });
+
+  async function shutDown(): Promise<void> {
+    const stopped = new Promise((done) => listener.close(done));
+    // The answer to a write that has just been committed is on its way.
+    await nextTurn();
+    await Promise.all([clients.close(), stopped]);
+  }
+  let closed: Promise<void> | undefined;
+  return {
+    port: (listener.address() as AddressInfo).port,
+    host: address,
+    close() {
+      closed ??= shutDown();
+      return closed;
+    },
+  };
+}
+
+/** A name is looked up once, so the address that is judged is the one that is listened on. */
+async function addressOf(host: string, hasPassword: boolean): Promise<string> {
+  const { address, family } = await lookup(host).catch((error) => {
+    throw invalid(`host must be an address or the name of one, got ${show(host)}`, error);
+  });
+  const loopback = new BlockList();
+  loopback.addSubnet('127.0.0.0', 8);
+  loopback.addAddress('::1', 'ipv6');
+  if (hasPassword || loopback.check(address, family === 6 ? 'ipv6' : 'ipv4')) return address;
+  throw invalid(`other machines can reach the host ${show(host)}, so it needs a password`);
+}
+
+async function filesUnder(directory: string | URL | undefined): Promise<SessionOptions['files']> {
+  if (directory === undefined) return 'none';
+  const under = resolve(directory instanceof URL ? fileURLToPath(directory) : directory);
+  const found = await stat(under).catch(() => undefined);
+  if (!found?.isDirectory()) throw invalid(`files must be a directory that exists, got ${show(under)}`);
+  return { under };
+}
