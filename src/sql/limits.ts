@@ -16,3 +16,10 @@ export const MAX_RECURSION_ROUNDS = 100_000;
 export const MAX_RESULT_ROWS = 10_000_000;
 /** Of one message over the wire. */
 export const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
+/** Of a numeric, on each side of its point. */
+export const MAX_NUMERIC_DIGITS = 1000;
+export const MAX_ARRAY_LENGTH = 1_000_000;
+/** Of arrays and objects inside each other in a jsonb. */
+export const MAX_JSON_NESTING = 200;
+/** Of a regular expression, in UTF-16 units. */
+export const MAX_PATTERN_LENGTH = 10_000;

@@ -1,0 +1,71 @@
+/** The text and the rounding of float4 and float8. */
+import { SqlError } from '../errors.js';
+import { badInput, quoted } from './failures.js';
+
+/** Digits with an optional point and exponent. */
+export const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+
+/** NaN or an infinity, if the text spells one. */
+export function parseNonFinite(text: string): number | undefined {
+  if (/^nan$/i.test(text)) return Number.NaN;
+  if (/^[+-]?inf(inity)?$/i.test(text)) return text[0] === '-' ? -Infinity : Infinity;
+  return undefined;
+}
+
+export function parseFloatText(type: 'float4' | 'float8', text: string): number {
+  const name = type === 'float4' ? 'real' : 'double precision';
+  const trimmed = text.trim();
+  if (!DECIMAL.test(trimmed)) {
+    const special = parseNonFinite(trimmed);
+    if (special === undefined) throw badInput(name, text);
+    return special;
+  }
+  const value = type === 'float4' ? Math.fround(Number(trimmed)) : Number(trimmed);
+  if (!Number.isFinite(value) || (value === 0 && /^[^e]*[1-9]/i.test(trimmed))) {
+    throw new SqlError('numeric_value_out_of_range', `${quoted(text)} is out of range for type ${name}`);
+  }
+  return value;
+}
+
+/** The double with the fewest digits that rounds to this float4. */
+export function shortestFloat4(value: number): number {
+  if (value === 0) return value;
+  for (let digits = 1; digits < 9; digits++) {
+    const short = Number(value.toPrecision(digits));
+    if (Math.fround(short) === value) return short;
+  }
+  return Number(value.toPrecision(9));
+}
+
+export function floatText(type: 'float4' | 'float8', value: number): string {
+  if (value === 0) return Object.is(value, -0) ? '-0' : '0';
+  if (!Number.isFinite(value)) return String(value);
+  const short = type === 'float4' ? shortestFloat4(value) : value;
+  const size = Math.abs(short);
+  if (size >= 1e-4 && size < (type === 'float4' ? 1e6 : 1e15)) return String(short);
+  return short.toExponential().replace(/e([+-])(\d)$/, 'e$10$2');
+}
+
+export function floatOutOfRange(way: 'overflow' | 'underflow'): SqlError {
+  return new SqlError('numeric_value_out_of_range', `value out of range: ${way}`);
+}
+
+export function toFloat4(value: number): number {
+  const rounded = Math.fround(value);
+  if (!Number.isFinite(rounded) && Number.isFinite(value)) throw floatOutOfRange('overflow');
+  if (rounded === 0 && value !== 0) throw floatOutOfRange('underflow');
+  return rounded;
+}
+
+/** To the nearest integer, and a half to the even one. */
+export function roundToEven(value: number): number {
+  const rounded = Math.round(value);
+  return rounded - value === 0.5 && rounded % 2 !== 0 ? rounded - 1 : rounded;
+}
+
+/** NaN equals itself, and is above everything else. */
+export function compareFloats(a: number, b: number): number {
+  if (a < b) return -1;
+  if (a > b) return 1;
+  return a === b ? 0 : Number(Number.isNaN(a)) - Number(Number.isNaN(b));
+}
