@@ -16,12 +16,16 @@ export function withInputs(plan: Plan, inputs: readonly Plan[]): Plan {
   return plan.kind === 'union' ? { ...plan, inputs } : plan;
 }
 
+/** Without it, asking each of a chain of joins would take cubic time. */
+const joined = new WeakMap<Join, readonly Column[]>();
+
 /** In the order in which its rows have them. */
 export function columnsOf(plan: Plan): readonly Column[] {
   if ('columns' in plan) return plan.columns;
   switch (plan.kind) {
     case 'join':
-      return columnsOfJoin(plan);
+      if (!joined.has(plan)) joined.set(plan, columnsOfJoin(plan));
+      return joined.get(plan) as readonly Column[];
     case 'aggregate':
       return [...plan.groups, ...plan.calls.map(({ output }) => output)];
     case 'over':
