@@ -48,8 +48,11 @@ export function hashKey(key: Key, seed: number): number {
 
 const FNV_OFFSET = 0x811c9dc5 | 0;
 
+/** A key that is an array and begins with this is in the key group of `null`, so such state is never divided. */
+export const UNDIVIDED = '\0\x01';
+
 export function keyGroupOf(key: Key): number {
-  return hashKey(key, FNV_OFFSET) & (KEY_GROUPS - 1);
+  return hashKey(isCompound(key) && key[0] === UNDIVIDED ? null : key, FNV_OFFSET) & (KEY_GROUPS - 1);
 }
 
 /** Which of `shares` equal ranges of key groups holds `key`. */

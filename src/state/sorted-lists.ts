@@ -1,21 +1,20 @@
 import { compareKeys, type Key } from '../core/keys.js';
 import type { KeyedStore } from './keyed-store.js';
+import {
+  type Batch,
+  type Change,
+  type Compare,
+  firstFrom,
+  insertAt,
+  mergeLeaf,
+  type Node,
+  placeIn,
+  removeAt,
+} from './sorted-node.js';
 
 /** A node that grows beyond this is split in two. */
 const MAX_NODE_ITEMS = 32;
 const ROOT = 0;
-
-type Compare<S> = (a: S, b: S) => number;
-
-interface Node<S> {
-  /** In an inner node, each is at or below all sub-keys under that child. The first plays no part. */
-  subs: S[];
-  /** Values, or the numbers of children. */
-  items: unknown[];
-  isLeaf: boolean;
-  /** In a root that has been split: the numbers that are free, and last the first that was never used. */
-  spare?: number[];
-}
 
 interface Step<S> {
   readonly id: number;
@@ -71,10 +70,22 @@ export class SortedLists<V, S = Key> {
       removeAt(node.subs, at);
       removeAt(node.items, at);
       if (node.subs.length > 0) break;
-      this.store.slot(id).delete(key);
-      if (id !== ROOT) this.node(key, ROOT, 'edit')?.spare?.splice(-1, 0, id);
+      this.removeNode(key, id);
     }
     return true;
+  }
+
+  /**
+   * Sets or deletes many at once, and visits each node only once. `subs` must ascend, with none twice.
+   * `change` is called for each in turn, and gives its new value, or `undefined` for none.
+   */
+  merge(key: Key, subs: readonly S[], change: Change<V>): void {
+    if (subs.length === 0) return;
+    if (!this.node(key, ROOT, 'find'))
+      this.store.slot(ROOT).add(key, [{ subs: [], items: [], isLeaf: true }]);
+    const root = this.mergeInto(key, ROOT, { subs, change }, 0, subs.length);
+    if (root.subs.length === 0) this.removeNode(key, ROOT);
+    while (root.subs.length > MAX_NODE_ITEMS) Object.assign(root, this.spread(key, root, subs));
   }
 
   first(key: Key): readonly [sub: S, value: V] | undefined {
@@ -148,6 +159,46 @@ export class SortedLists<V, S = Key> {
     }
   }
 
+  /** Gives the node, which may now be empty or too large. */
+  private mergeInto(key: Key, id: number, batch: Batch<V, S>, start: number, end: number): Node<S> {
+    const node = this.read(key, id);
+    if (node.isLeaf) return mergeLeaf(this.node(key, id, 'edit') as Node<S>, batch, start, end, this.compare);
+    const { subs } = batch;
+    for (let from = start, to = end; from < end; from = to, to = end) {
+      const at = placeIn(node, subs[from], this.compare);
+      if (at + 1 < node.subs.length) to = firstFrom(subs, node.subs[at + 1], from, end, this.compare);
+      const childId = node.items[at] as number;
+      const child = this.mergeInto(key, childId, batch, from, to);
+      if (child.subs.length > 0 && child.subs.length <= MAX_NODE_ITEMS) continue;
+      this.node(key, id, 'edit');
+      this.removeNode(key, childId);
+      const parts = this.spread(key, child, subs);
+      node.subs = node.subs.slice(0, at).concat(parts.subs, node.subs.slice(at + 1));
+      node.items = node.items.slice(0, at).concat(parts.items, node.items.slice(at + 1));
+    }
+    return node;
+  }
+
+  /** Moves a node's items into as many new nodes as they need, and gives a parent for those. */
+  private spread(key: Key, { subs, items, isLeaf }: Node<S>, merged: readonly S[]): Node<S> {
+    const growsAtEnd = subs.at(-1) === merged.at(-1);
+    const size = growsAtEnd
+      ? MAX_NODE_ITEMS
+      : Math.ceil(subs.length / Math.ceil(subs.length / MAX_NODE_ITEMS));
+    const parent: Node<S> = { subs: [], items: [], isLeaf: false };
+    for (let at = 0; at < subs.length; at += size) {
+      const part = { subs: subs.slice(at, at + size), items: items.slice(at, at + size), isLeaf };
+      parent.subs.push(subs[at]);
+      parent.items.push(this.addNode(key, part));
+    }
+    return parent;
+  }
+
+  private removeNode(key: Key, id: number): void {
+    this.store.slot(id).delete(key);
+    if (id !== ROOT) this.node(key, ROOT, 'edit')?.spare?.splice(-1, 0, id);
+  }
+
   private addNode(key: Key, node: Node<S>): number {
     const root = this.node(key, ROOT, 'edit') as Node<S>;
     root.spare ??= [ROOT + 1];
@@ -171,26 +222,4 @@ export class SortedLists<V, S = Key> {
 
 function holds<S>({ node, at }: Step<S>, sub: S, compare: Compare<S>): boolean {
   return at >= 0 && compare(node.subs[at], sub) === 0;
-}
-
-/** These two do what `splice` would, without making an array of what was taken out. */
-function insertAt<T>(array: T[], at: number, item: T): void {
-  for (let i = array.length; i > at; i--) array[i] = array[i - 1];
-  array[at] = item;
-}
-
-function removeAt(array: unknown[], at: number): void {
-  for (let i = at + 1; i < array.length; i++) array[i - 1] = array[i];
-  array.pop();
-}
-
-/** The last item that is at or below `sub`. If there is none: -1 in a leaf, and the first child in an inner node. */
-function placeIn<S>({ subs, isLeaf }: Node<S>, sub: S, compare: Compare<S>): number {
-  let low = isLeaf ? 0 : 1;
-  for (let high = subs.length; low < high; ) {
-    const middle = (low + high) >>> 1;
-    if (compare(subs[middle], sub) <= 0) low = middle + 1;
-    else high = middle;
-  }
-  return low - 1;
 }

@@ -9,7 +9,7 @@ const newJournal = () => new Journal(new HeapStore<unknown>(1), { slackBytes: In
 
 test('sorted lists equal sorted arrays through runs of changes, also when restored from their saved changes', () => {
   const run = fc.record({
-    is: fc.constantFrom('set', 'set', 'edit', 'delete', 'delete', 'clear'),
+    is: fc.constantFrom('set', 'set', 'edit', 'delete', 'delete', 'clear', 'merge', 'merge', 'merge away'),
     key: fc.nat(1),
     from: fc.nat(1500),
     count: fc.oneof(fc.nat(5), fc.nat(1500)),
@@ -21,7 +21,18 @@ test('sorted lists equal sorted arrays through runs of changes, also when restor
     let journal = newJournal();
     for (const [n, { is, key, from, count, step }] of runs.entries()) {
       const [model, before] = [models[key], new SortedLists<number[]>(journal.store)];
-      for (let i = 0; i < count && is !== 'clear'; i++) {
+      if (is.startsWith('merge')) {
+        const picked = Array.from({ length: count }, (_, i) => (from + 1500 + i * step) % 1500);
+        const subs = picked.sort((a, b) => a - b);
+        const change = (old: number[] = []) => (is === 'merge' ? [...old, n] : undefined);
+        before.merge(key, subs, (_, old) => change(old));
+        for (const sub of subs) {
+          const value = change(model.get(sub));
+          if (value) model.set(sub, value);
+          else model.delete(sub);
+        }
+      }
+      for (let i = 0; i < count && is !== 'clear' && !is.startsWith('merge'); i++) {
         const sub = (from + 1500 + i * step) % 1500;
         if (is === 'set')
           for (const each of [before.set.bind(before, key), model.set.bind(model)]) each(sub, [n]);
@@ -43,7 +54,7 @@ test('sorted lists equal sorted arrays through runs of changes, also when restor
       if (models.every(({ size }) => size === 0)) expect(journal.store.size).toBe(0);
     }
   });
-  fc.assert(property, { numRuns: 40, seed: 1 });
+  fc.assert(property, { numRuns: 60, seed: 1 });
 });
 
 test('one more value in a long list saves a node or two, not the list', () => {

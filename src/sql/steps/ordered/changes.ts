@@ -1,0 +1,64 @@
+/** An epoch's changes, gathered by key, and netted in an order. */
+import { type Key, KeyMap } from '../../../core/keys.js';
+import type { Row } from '../../values/types.js';
+import type { Delta } from '../step.js';
+
+export type RowOrder = (a: Row, b: Row) => number;
+
+export class Changes {
+  rows: Row[] = [];
+  weights: number[] = [];
+
+  add(row: Row, weight: number): void {
+    if (weight === 0) return;
+    this.rows.push(row);
+    this.weights.push(weight);
+  }
+
+  /** Sorts them, and leaves each row once, with the sum of its weights if that is not 0. `order` must be total. */
+  net(order: RowOrder): this {
+    const { rows, weights } = this;
+    if (rows.length < 2) return this;
+    const places = rows.map((_, place) => place).sort((a, b) => order(rows[a], rows[b]));
+    this.rows = [];
+    this.weights = [];
+    for (let i = 0; i < places.length; ) {
+      const row = rows[places[i]];
+      let weight = weights[places[i++]];
+      while (i < places.length && order(row, rows[places[i]]) === 0) weight += weights[places[i++]];
+      if (weight === 0) continue;
+      this.rows.push(row);
+      this.weights.push(weight);
+    }
+    return this;
+  }
+}
+
+/** Sorts rows into one collector for each key. */
+export class ByKey<C extends { add(row: Row, weight: number): void }> {
+  private collectors = new KeyMap<readonly [Key, C]>();
+
+  constructor(
+    private readonly keyOf: (row: Row) => Key,
+    private readonly create: (key: Key) => C,
+  ) {}
+
+  add({ rows, weights }: Delta): void {
+    for (let i = 0; i < rows.length; i++) {
+      const key = this.keyOf(rows[i]);
+      let entry = this.collectors.get(key);
+      if (!entry) {
+        entry = [key, this.create(key)];
+        this.collectors.set(key, entry);
+      }
+      entry[1].add(rows[i], weights[i]);
+    }
+  }
+
+  /** Empties it. */
+  take(): (readonly [Key, C])[] {
+    const entries = this.collectors.values();
+    if (entries.length > 0) this.collectors = new KeyMap();
+    return entries;
+  }
+}
