@@ -1,0 +1,175 @@
+/** What stands between operators. */
+import type { IOrAlt, OrMethodOpts } from 'chevrotain';
+import { unsupported } from '../../errors.js';
+import type { ExpressionTree, TypeName } from '../expression-tree.js';
+import type { QueryTree } from '../query-tree.js';
+import { FunctionName, NumberLiteral, Parameter, PlainName, StringLiteral, words } from '../tokens.js';
+import { CallGrammar, callTree } from './calls.js';
+import { INTERVAL_UNITS } from './names.js';
+
+/** Functions that are called with no brackets. */
+const BARE_CALLS = words(`
+  current_date current_timestamp current_time localtimestamp localtime current_user current_role session_user
+  user current_catalog`);
+
+const TYPE_OF_CLOCK: Readonly<Record<string, string>> = {
+  current_timestamp: 'timestamptz',
+  localtimestamp: 'timestamp',
+};
+
+export abstract class OperandGrammar extends CallGrammar {
+  protected abstract readonly query: () => QueryTree;
+
+  protected bracketedQuery(): QueryTree {
+    return this.bracketed(this.query);
+  }
+
+  /** Made once, because a large INSERT has millions of operands. */
+  private readonly operands: OrMethodOpts<ExpressionTree> = {
+    ERR_MSG: 'an expression',
+    DEF: [
+      { ALT: () => ({ kind: 'number', at: this.here(), text: this.token(NumberLiteral).payload }) },
+      { ALT: () => this.stringLiteral() },
+      {
+        ALT: () => ({ kind: 'parameter', at: this.here(), index: +this.token(Parameter).image.slice(1) - 1 }),
+      },
+      { ALT: () => this.giving({ kind: 'null', at: this.here() }, 'null') },
+      { ALT: () => this.giving({ kind: 'boolean', at: this.here(), value: true }, 'true') },
+      { ALT: () => this.giving({ kind: 'boolean', at: this.here(), value: false }, 'false') },
+      { ALT: () => this.giving({ kind: 'default', at: this.here() }, 'default') },
+      { ALT: () => this.inBrackets() },
+      { ALT: () => this.caseExpression() },
+      { ALT: () => this.cast() },
+      { ALT: () => this.array() },
+      { ALT: () => this.bareCall() },
+      { GATE: () => this.peek() === 'exists' && this.peek(2) === '(', ALT: () => this.exists() },
+      { GATE: () => this.peek() === 'row' && this.peek(2) === '(', ALT: () => this.row() },
+      {
+        GATE: () => this.peek() === 'interval' && this.seesKind(StringLiteral, 2),
+        ALT: () => this.interval(),
+      },
+      { GATE: () => this.seesSpecialCall(), ALT: () => this.specialCall() },
+      { GATE: () => this.seesTypedLiteral(), ALT: () => this.typedLiteral() },
+      { GATE: () => this.seesKind(PlainName) || this.peek(2) === '(', ALT: () => this.nameOrCall() },
+      { ALT: () => this.giving(callTree(this.here(), 'current_schema'), 'current_schema') },
+    ] satisfies IOrAlt<ExpressionTree>[],
+  };
+
+  protected readonly operand = this.rule('operand', (): ExpressionTree => this.OR(this.operands));
+
+  private stringLiteral(): ExpressionTree {
+    return { kind: 'string', at: this.here(), value: this.string() };
+  }
+
+  protected subquery(): ExpressionTree {
+    return { kind: 'subquery', at: this.here(), query: this.bracketedQuery() };
+  }
+
+  private inBrackets(): ExpressionTree {
+    const at = this.here();
+    const inside = this.either(
+      this.seesBracketedQuery(),
+      () => this.subquery(),
+      (): ExpressionTree => {
+        const items = this.bracketed(() => this.expressions());
+        return items.length === 1 ? items[0] : { kind: 'row', at, items };
+      },
+    );
+    this.refuse('.', 'taking a field of a value', "For a field of a jsonb, write value -> 'field'.");
+    return inside;
+  }
+
+  private readonly caseExpression = this.rule('case', (): ExpressionTree => {
+    const at = this.here();
+    this.take('case');
+    const operand = this.when(!this.sees('when'), this.expression);
+    const branch = () => ({ when: this.expressionAfter('when'), result: this.expressionAfter('then') });
+    const branches = [branch()];
+    this.repeat(
+      () => this.sees('when'),
+      () => branches.push(branch()),
+    );
+    const otherwise = this.after('else', this.expression);
+    this.take('end');
+    return { kind: 'case', at, operand, branches, otherwise };
+  });
+
+  private cast(): ExpressionTree {
+    const at = this.here();
+    const operand = this.expressionAfter('cast', '(');
+    this.take('as');
+    return this.giving({ kind: 'cast', at, operand, type: this.typeName() }, ')');
+  }
+
+  private array(): ExpressionTree {
+    const at = this.here();
+    this.take('array');
+    return this.either(
+      this.sees('('),
+      (): ExpressionTree => ({ kind: 'array-subquery', at, query: this.bracketedQuery() }),
+      (): ExpressionTree => {
+        this.take('[');
+        this.refuse('[', 'an array of arrays');
+        return this.giving({ kind: 'array', at, items: this.listBefore(']', this.expression) }, ']');
+      },
+    );
+  }
+
+  private readonly bareCall = this.rule('bare call', (): ExpressionTree => {
+    const at = this.here();
+    const operand = callTree(at, this.takeOneOf(...BARE_CALLS));
+    const name = TYPE_OF_CLOCK[operand.name];
+    const modifier = this.when(name !== undefined && this.sees('('), this.typeModifier);
+    return modifier ? { kind: 'cast', at, operand, type: { name, modifier, isArray: false, at } } : operand;
+  });
+
+  private exists(): ExpressionTree {
+    const at = this.here();
+    this.take('exists');
+    return { kind: 'exists', at, query: this.bracketedQuery() };
+  }
+
+  private row(): ExpressionTree {
+    const at = this.here();
+    this.take('row');
+    return { kind: 'row', at, items: this.bracketed(() => this.listBefore(')', this.expression)) };
+  }
+
+  private readonly interval = this.rule('interval', (): ExpressionTree => {
+    const at = this.here();
+    this.take('interval');
+    const text = this.string();
+    const unit = this.acceptOneOf(...INTERVAL_UNITS);
+    if (unit && (this.peek() === 'to' || this.peek() === '(')) {
+      const hint = "Put the units in the string, as in INTERVAL '1 day 2 hours'.";
+      throw unsupported('an INTERVAL with a range of units or a precision', this.here(), hint);
+    }
+    return { kind: 'interval', at, text, unit };
+  });
+
+  /** Such as `DATE '…'`, `DOUBLE PRECISION '…'` and `NUMERIC(5, 2) '…'`. */
+  private seesTypedLiteral(): boolean {
+    if (this.seesLongTypeName()) return true;
+    let ahead = this.peek() === 'pg_catalog' && this.peek(2) === '.' ? 4 : 2;
+    if (this.peek(ahead) === '(' && this.seesKind(NumberLiteral, ahead + 1)) {
+      ahead += this.peek(ahead + 2) === ',' ? 4 : 2;
+      if (this.peek(ahead++) !== ')') return false;
+    }
+    return this.seesKind(StringLiteral, ahead) || this.seesTimeZone(ahead);
+  }
+
+  private typedLiteral(): ExpressionTree {
+    const type: TypeName = this.typeName();
+    return { kind: 'cast', at: type.at, type, operand: this.stringLiteral() };
+  }
+
+  private nameOrCall(): ExpressionTree {
+    const parts = this.dottedName(FunctionName);
+    const { at } = parts[0];
+    return this.either(
+      this.peek() === '(',
+      () => this.call(parts),
+      (): ExpressionTree => ({ kind: this.accept('.', '*') ? 'star' : 'name', at, parts }),
+    );
+  }
+}

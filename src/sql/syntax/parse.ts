@@ -1,0 +1,25 @@
+/** From text to trees. Each function throws an `SqlError` whose `at` is a place in that text. */
+import type { TypeName } from './expression-tree.js';
+import { Grammar } from './grammar/statements.js';
+import type { QueryTree } from './query-tree.js';
+import type { Statement } from './statement-tree.js';
+
+let made: Grammar | undefined;
+
+function grammar(): Grammar {
+  made ??= new Grammar();
+  return made;
+}
+
+/** Any number, with `;` between them. */
+export function parseStatements(text: string): Statement[] {
+  return grammar().read(text, grammar().script);
+}
+
+export function parseQuery(text: string): QueryTree {
+  return grammar().read(text, grammar().loneQuery);
+}
+
+export function parseTypeName(text: string): TypeName {
+  return grammar().read(text, grammar().typeName);
+}
