@@ -1,0 +1,95 @@
+/** The functions that give rows. Each gives none if an argument is NULL. */
+import { itemsOf } from '../values/array.js';
+import { badArgument } from '../values/failures.js';
+import { addInt8, floorInt8, type Int8, subtractInt8, toInt8 } from '../values/int8.js';
+import { compareIntervals, partsOfInterval, shiftTimestamp } from '../values/interval.js';
+import { addNumeric, compareNumerics, isFiniteNumeric, signOfNumeric } from '../values/numeric.js';
+import type { Row, Type, Value } from '../values/types.js';
+import { type HeldAll, type Pattern, type Signature, withOptional } from './overload.js';
+import { exactCandidate } from './pick-overload.js';
+
+export interface TableOverload extends Signature {
+  readonly name: string;
+  /** The names and types of its columns. */
+  readonly outputs: Readonly<Record<string, Pattern>>;
+  readonly takesNulls?: true;
+  run(...values: Value[]): Iterable<Row>;
+}
+
+function table<const Args extends readonly Pattern[]>(
+  name: string,
+  args: Args,
+  outputs: Pattern | TableOverload['outputs'],
+  run: (...values: HeldAll<Args>) => Iterable<Row>,
+): TableOverload {
+  const columns = typeof outputs === 'string' ? { [name]: outputs } : outputs;
+  return { name, args, outputs: columns, run: run as unknown as TableOverload['run'] };
+}
+
+function rowsOf(values: readonly Value[]): Row[] {
+  return values.map((value) => [value]);
+}
+
+function checkStep(sign: number): void {
+  if (sign === 0) throw badArgument('step size cannot equal zero');
+}
+
+function* integerSeries(start: Int8, stop: Int8, step: Int8 = 1): Iterable<Row> {
+  checkStep(Number(step));
+  if ([start, stop, step].every((each) => typeof each === 'number')) {
+    for (let at = start as number; step > 0 ? at <= stop : at >= stop; at += step as number) yield [at];
+  } else
+    for (let at = BigInt(start); step > 0 ? at <= stop : at >= stop; at += BigInt(step)) yield [toInt8(at)];
+}
+
+function* numericSeries(start: string, stop: string, step = '1'): Iterable<Row> {
+  if (![start, stop, step].every(isFiniteNumeric))
+    throw badArgument('a series must have finite ends and steps');
+  const sign = signOfNumeric(step);
+  checkStep(sign);
+  for (let at = start; sign * compareNumerics(at, stop) <= 0; at = addNumeric(at, step)) yield [at];
+}
+
+function* timeSeries(start: Int8, stop: Int8, step: string): Iterable<Row> {
+  const sign = compareIntervals(step, '0 0 0');
+  checkStep(sign);
+  const parts = partsOfInterval(step);
+  for (let at = start; sign > 0 ? at <= stop : at >= stop; ) {
+    yield [at];
+    const next = shiftTimestamp(at, parts);
+    // A step such as '1 month -29 days' can stand still in February.
+    if (next === at) throw badArgument('the series does not advance');
+    at = next;
+  }
+}
+
+/** The starts of the windows that hold `time`, earliest first. */
+function* hop(time: Int8, slide: Int8, size: Int8, offset: Int8): Iterable<Row> {
+  const first = addInt8(floorInt8(subtractInt8(time, size), slide, offset), slide);
+  for (let start = first; start <= time; start = addInt8(start, slide)) yield [start];
+}
+
+export const TABLE_FUNCTIONS: readonly TableOverload[] = [
+  ...(['int4', 'int8'] as const).flatMap((type) =>
+    withOptional(1, table('generate_series', [type, type, type], type, integerSeries)),
+  ),
+  ...withOptional(1, table('generate_series', ['numeric', 'numeric', 'numeric'], 'numeric', numericSeries)),
+  ...(['timestamp', 'timestamptz'] as const).map((type) =>
+    table('generate_series', [type, type, 'interval'], type, timeSeries),
+  ),
+  table('unnest', ['T[]'], 'T', (array) => rowsOf(itemsOf(array))),
+  table('generate_subscripts', ['T[]', 'int4'], 'int4', (array, dimension) =>
+    dimension === 1 ? integerSeries(1, itemsOf(array).length) : [],
+  ),
+];
+
+/** For a call that has been resolved, or for 'hop', which only the binder names. */
+export function tableFunction(name: string, types: readonly Type[]): (...args: Value[]) => Iterable<Row> {
+  const named = TABLE_FUNCTIONS.filter((each) => each.name === name);
+  const found =
+    name === 'hop'
+      ? table(name, ['int8', 'int8', 'int8', 'int8'], 'int8', hop)
+      : exactCandidate(named, types)?.signature;
+  if (!found) throw new Error(`the plan calls ${name}(${types.join(', ')}), which has no such overload`);
+  return found.takesNulls ? found.run : (...args) => (args.includes(null) ? [] : found.run(...args));
+}
