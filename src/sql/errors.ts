@@ -55,6 +55,7 @@ const SQL_STATES = {
   duplicate_prepared_statement: '42P05',
   duplicate_table: '42P07',
   invalid_column_reference: '42P10',
+  invalid_function_definition: '42P13',
   invalid_table_definition: '42P16',
   indeterminate_datatype: '42P18',
   invalid_recursion: '42P19',

@@ -7,8 +7,12 @@ export const MAX_TOKENS = 4_000_000;
 /** Of brackets, subqueries and operators inside each other. */
 export const MAX_NESTING = 200;
 export const MAX_COLUMNS = 1600;
+/** Of all the items of one FROM together. */
+export const MAX_JOIN_COLUMNS = 32_767;
 /** Of one query's plan, once its views, CTEs and grouping sets are written out. */
 export const MAX_PLAN_NODES = 2000;
+/** Of the parts of one query's expressions that are repeated when SQL functions, BETWEEN and CASE are written out. */
+export const MAX_COPIED_PARTS = 100_000;
 export const MAX_PARAMETERS = 65_535;
 /** Of a string that a function makes. */
 export const MAX_STRING_LENGTH = 64 * 1024 * 1024;

@@ -74,7 +74,9 @@ export class DatabaseSession implements Session {
         if (statement.kind !== 'insert' || !isBlind(statement)) await writes.settle();
       }
       signal.throwIfAborted();
-      const { columns, run } = bind(statement, this.sceneFor(text, parameters, signal, endTurn));
+      const scene = this.sceneFor(text, parameters, signal, endTurn);
+      const { columns, run } = bind(statement, scene);
+      scene.context.checkParameters();
       const { count, rows = [], late = 0, notices = [] } = await run();
       const all =
         late > 0 ? [...notices, `${late} rows were below the watermark, and are left out`] : notices;

@@ -108,6 +108,7 @@ function bindValues(
       return async () => (await readOnce(query, scene))[0][0];
     }
     const expression = assigned(bindOverRow(tree, [], scene.context, 'VALUES'), column, tree.at);
+    scene.context.settle(expression);
     return () => evaluate(expression, scene.environment);
   };
   const rows = trees.map((row) => {

@@ -1,0 +1,94 @@
+/** Functions that give rows, such as `generate_series` and `unnest`. */
+import { unsupported } from '../errors.js';
+import { type Column, type Expression, literal, partsOf, refTo } from '../expressions/expression.js';
+import { isTableFunction, resolveTableFunction } from '../expressions/resolve.js';
+import type { Expand, Plan } from '../plan/plan.js';
+import type { CallTree } from '../syntax/expression-tree.js';
+import { checkPlain } from './calls.js';
+import type { BindContext } from './context.js';
+import { bindAll, bindExpression } from './expression.js';
+import { fingerprint } from './fingerprint.js';
+import { type FromOf, type Input, inputOf } from './from.js';
+import { ONE_ROW, Projection, project } from './projection.js';
+import { unordered } from './result.js';
+import type { Scope } from './scope.js';
+import { typed } from './typing.js';
+
+type TableCall = Pick<Expand, 'name' | 'args' | 'outputs' | 'ordinal'>;
+
+function bindTableCall(tree: CallTree, scope: Scope): TableCall {
+  const { name } = tree;
+  checkPlain(tree, scope);
+  const resolved = resolveTableFunction(name, bindAll(tree.args, scope));
+  if (!resolved) throw unsupported(`${name}() with these arguments`);
+  for (const arg of resolved.args) scope.context.settle(arg);
+  return { name, args: resolved.args, outputs: scope.context.columnsLike(resolved.outputs) };
+}
+
+function expand(input: Plan, call: TableCall, context: BindContext): Plan {
+  const projection = new Projection(input, context);
+  const hasSubquery = (arg: Expression): boolean => partsOf(arg).some(({ kind }) => kind === 'subquery');
+  const args = call.args.map((arg) => (hasSubquery(arg) ? refTo(projection.columnFor(arg)) : arg));
+  return { kind: 'expand', input: projection.plan(), ...call, args };
+}
+
+/** In FROM, any other function gives one row. */
+export function bindFunctionItem(
+  { call: tree, withOrdinality, alias }: FromOf<'function'>,
+  scope: Scope,
+): Input {
+  const { context } = scope;
+  const { name, at } = tree;
+  let plan: Plan;
+  if (isTableFunction(name)) {
+    const call = bindTableCall(tree, scope);
+    plan = expand(
+      ONE_ROW,
+      withOrdinality ? { ...call, ordinal: context.column('ordinality', 'int8') } : call,
+      context,
+    );
+  } else {
+    const value = { name, expression: typed(bindExpression(tree, scope), scope) };
+    const ordinal = { name: 'ordinality', expression: literal('int8', 1) };
+    plan = project(ONE_ROW, withOrdinality ? [value, ordinal] : [value], context);
+  }
+  const result = unordered(plan);
+  const isScalar = result.width === (withOrdinality ? 2 : 1);
+  // A lone column that has no name of its own is called as its item is.
+  const takesAlias = alias && isScalar && (plan.kind !== 'expand' || plan.outputs[0].name === name);
+  const { columns } = inputOf(result, undefined, takesAlias ? [alias.name.text] : []).names;
+  return {
+    plan,
+    names: { ranges: [{ name: { text: name, at }, columns, isScalar: result.width === 1 }], columns },
+  };
+}
+
+/** The table function in a select list, which repeats each row for each of its own. */
+export class SelectedSet {
+  private call: TableCall | undefined;
+
+  get outputs(): readonly Column[] {
+    return this.call?.outputs ?? [];
+  }
+
+  bind(tree: CallTree, scope: Scope): Expression {
+    const hint = 'Call it in FROM.';
+    const call = bindTableCall(tree, scope);
+    if (call.outputs.length > 1) throw unsupported(`${call.name}() in the select list`, tree.at, hint);
+    const printOf = ({ name, args }: TableCall): string => `${name}(${args.map(fingerprint)})`;
+    this.call ??= call;
+    if (printOf(this.call) === printOf(call)) return refTo(this.call.outputs[0]);
+    throw unsupported('a second set-returning function in the select list', tree.at, hint);
+  }
+
+  lift(change: (expression: Expression) => Expression): void {
+    this.call &&= { ...this.call, args: this.call.args.map(change) };
+  }
+
+  /** It is planned once: below the aggregate if GROUP BY names it, and otherwise above the windows. */
+  plan(input: Plan, context: BindContext): Plan {
+    const { call } = this;
+    this.call = undefined;
+    return call ? expand(input, call, context) : input;
+  }
+}
