@@ -43,6 +43,7 @@ export interface NodeDraft {
   /** The options that this kind has beside every operator's. */
   readonly rules?: Rules;
   readonly config?: GraphNode['config'];
+  readonly wants?: GraphNode['wants'];
   readonly origin?: Origin;
   readonly sink?: GraphNode['sink'];
   readonly layout?: GraphNode['layout'];
@@ -150,7 +151,8 @@ export class GraphBuilder {
       taken.add(options.name);
     }
     const nodes = this.drafts.map(
-      ({ kind, inputs, options = {}, stages, config = {}, layout = {}, origin, sink, defaultName }, id) => {
+      ({ kind, inputs, options = {}, config = {}, layout = {}, defaultName, ...rest }, id) => {
+        const { stages, wants, origin, sink } = rest;
         const portName = ports.find((port) => port.node === id && port.kind === 'input')?.name;
         if (origin?.type === 'input' && portName === undefined) {
           const which = options.name ? `the input "${options.name}"` : 'an input';
@@ -160,7 +162,7 @@ export class GraphBuilder {
           );
         }
         const name = options.name ?? claimName(portName ?? defaultName ?? kind, taken);
-        return { id, kind, name, inputs, config, options, stages, origin, sink, layout };
+        return { id, kind, name, inputs, config, options, stages, wants, origin, sink, layout };
       },
     );
     return { nodes, ports, resources: this.resources };

@@ -27,6 +27,8 @@ export interface Operator<In, Out> {
   onRecord?(record: In, out: Output<Out>): void;
   /** Gives any number of records, which are pulled as fast as they can be passed on. */
   expand?(record: In): Iterable<Out>;
+  /** For a stage of bulky records. What it emits answers the whole batch, and leaves each time that it yields. */
+  onBatch?(records: readonly In[], out: Output<Out>): Iterable<undefined>;
   /** Takes records out of the job, a batch at a time. The next batch waits for a promise. */
   collect?(records: Records): void | Promise<void>;
 
@@ -121,6 +123,11 @@ export interface OperatorContext {
   /** True if the clock moves its watermark, because some stream before it has no `eventTime`. */
   readonly followsClock: boolean;
   readonly inputCount: number;
+  /** Among how many copies keys are divided, as `shareOf` has it, and which of its stage's copies this is. */
+  readonly shares: number;
+  readonly share: number;
+  /** Counts a part of a bulky record as skipped, whatever `onError` says, and makes a dead letter of it. */
+  skip(part: unknown, error: unknown): void;
   /** The partitions that feed this operator, and whether they had ended by the commit that it starts from. */
   readonly partitions: readonly { readonly number: number; readonly ended: boolean }[];
   /** Says that no further record can change what this operator emits. */
@@ -153,6 +160,11 @@ export interface Stage {
   readonly holdsMs?: number | undefined;
   /** Whether its records are the ones it was given, or arrays of one length, which are sent faster. */
   readonly records?: 'same' | 'tuples';
+  /**
+   * For bulky records, each of which holds many values: the plain data that crosses threads in a record's
+   * place, unchecked. If the stage emits `'freely'`, its batch leaves whenever the operator yields.
+   */
+  readonly pack?: (record: never) => unknown;
   /** What need not be sent to it: columns beside the records, or the stream's watermarks ('marks'). */
   readonly ignores?: readonly ('times' | 'watermarks' | 'keys' | 'marks')[];
   /** True if it wants no record at all, and says so at the first barrier. */

@@ -18,7 +18,12 @@ export type Resume = 'skip' | 'own';
 
 /** Where the records of a node with no inputs come from. */
 export type Origin =
-  | { readonly type: 'input'; readonly limits: Limits }
+  | {
+      readonly type: 'input';
+      readonly limits: Limits;
+      /** True if its records are plain data that can cross threads as they are, unchecked. */
+      readonly isPacked?: boolean;
+    }
   | {
       readonly type: 'function';
       readonly resume: Resume | undefined;
@@ -34,6 +39,8 @@ export interface GraphNode extends PlanNode {
   readonly options: OperatorOptions;
   /** Each reads the one before. To a port or a sink the job adds a last one. */
   readonly stages: readonly Stage[];
+  /** Only the records that it accepts are sent to it. */
+  readonly wants?: (record: never) => boolean;
   readonly origin?: Origin;
   readonly sink?: Omit<SinkDefinition<unknown, unknown, unknown, unknown>, 'encode'>;
   /** What its saved state depends on. If any part has changed, that state can't be restored. */
@@ -71,6 +78,8 @@ export interface Graph {
 
 /** What `pipeline()` enters among a module's definitions. */
 export interface DefinedPipeline {
+  /** Turns the params into what `build` takes, if that needs modules to be loaded. */
+  load?(params: unknown): Promise<unknown>;
   build(params: unknown): Graph;
 }
 

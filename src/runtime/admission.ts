@@ -49,7 +49,7 @@ export class Admission {
     const source = job.sources[index];
     const { feed, progress } = source;
     if (feed instanceof InputFeed) feed.releaseWaiters();
-    if (source.hasEnded) return false;
+    if (source.hasEnded || (job.trial && !(feed instanceof InputFeed))) return false;
     if (!isInDemand) {
       // The end goes through the job like any other, so that windows close on what was read.
       this.issue(index, { kind: 'end', partition: progress.findIndex(({ ended }) => !ended) });
@@ -57,7 +57,7 @@ export class Admission {
     }
     if (!source.mayBegin) return false;
     const start = { source: index, partition: 0, offset: progress[0].offset };
-    if (isPaused && !(feed instanceof InputFeed && start.offset < feed.flushing)) return false;
+    if (isPaused && !job.trial && !(feed instanceof InputFeed && start.offset < feed.flushing)) return false;
 
     // A reader's blocks are cut before they get here, so it minds the setback itself.
     const wanted = issuer.pace.sizeFor(index);
@@ -69,6 +69,7 @@ export class Admission {
     });
     if (!offer) return false;
     if (offer.kind === 'failure') {
+      if (job.spare(source, offer.error)) return false;
       const place = { source: index, partition: offer.partition, offset: progress[offer.partition].offset };
       this.failure = { place, error: offer.error };
       return false;

@@ -4,7 +4,7 @@ import { settlesWithin } from '../core/platform.js';
 import { ActorSystem } from '../scheduler/actor-system.js';
 import type { Machine } from '../scheduler/machine.js';
 import type { RestartBudget } from '../supervisor/restart-budget.js';
-import type { Supervisor } from '../supervisor/supervisor.js';
+import type { Child, Supervisor } from '../supervisor/supervisor.js';
 import { workerBehaviors } from './behaviors.js';
 import { type Program, setTopology } from './dataflow/program.js';
 import type { Topology } from './dataflow/topology.js';
@@ -40,10 +40,10 @@ const CLOSER: CellSpec = {
 export class Deployment {
   readonly system: ActorSystem;
   /** The supervisor of all its actors. */
-  readonly tree: Supervisor;
+  tree: Supervisor;
 
-  constructor(private readonly setup: DeploymentSetup) {
-    const { job, topology, program, machine, budget } = setup;
+  constructor(private setup: DeploymentSetup) {
+    const { job, program, machine } = setup;
     let lastError: unknown;
     this.system = new ActorSystem({
       machine,
@@ -59,14 +59,35 @@ export class Deployment {
       onDeadLetter: () => {}, // A job's actors send only control mail, which a replay makes up for.
       onWarning: (warning) => job.events.warn(warning),
     });
+    this.tree = this.plant();
+  }
+
+  get program(): Program {
+    return this.setup.program;
+  }
+
+  /** Stops all its actors for good, and keeps the threads. */
+  clear(): Promise<void> {
+    return this.system.root.remove(this.tree);
+  }
+
+  /** After `clear`: starts the actors of another graph. */
+  refill(topology: Topology, program: Program): Promise<void> {
+    this.setup = { ...this.setup, topology, program };
+    this.tree = this.plant();
+    return this.takeOver();
+  }
+
+  private plant(): Supervisor {
+    const { job, topology, budget, onGiveUp } = this.setup;
     setTopology(this.system.host, topology);
-    this.tree = this.system.supervisor({
+    return this.system.supervisor({
       name: job.name,
       restart: 'temporary',
       strategy: 'one-for-all',
       budget,
       isFatal: (error) => !this.isWorthRetrying(error),
-      onGiveUp: ({ cause }) => setup.onGiveUp(cause),
+      onGiveUp: ({ cause }) => onGiveUp(cause),
     });
   }
 
@@ -84,20 +105,25 @@ export class Deployment {
   async start(): Promise<void> {
     const { system, tree } = this;
     await system.root.add(tree);
-    for (const child of childrenOf(system, tree, this.setup.topology, this.setup.job)) await tree.add(child);
+    for (const child of this.children()) await tree.add(child);
   }
 
   /** For a job that is running, where a failure to start is one more restart. */
   async takeOver(): Promise<void> {
     const { system, tree } = this;
     await system.root.add(tree);
-    await tree.adopt([...childrenOf(system, tree, this.setup.topology, this.setup.job)]);
+    await tree.adopt([...this.children()]);
   }
 
   shutDown(): Promise<void> {
     const { graph, vertices } = this.setup.topology;
     const keepsThings = graph.resources.length > 0 || vertices.some(({ stage }) => stage.calls?.work);
     return this.system.shutDown(SHUTDOWN_MS, keepsThings ? this.closeOn.bind(this) : undefined);
+  }
+
+  private children(): Iterable<Child> {
+    const { topology, job, program } = this.setup;
+    return childrenOf(this.system, this.tree, topology, job, program);
   }
 
   /** Closes resources and offload threads, even if another thread is stuck. Tells whether all did in time. */
@@ -117,6 +143,7 @@ export class Deployment {
   /** What can't be read, parsed, copied or stored would fail in the same way again. */
   private isWorthRetrying(error: unknown): boolean {
     if (!(error instanceof MillraceError)) return false;
+    if (this.setup.job.trial) return error.code === 'THREAD_DIED';
     const vertex = this.setup.topology.vertices.find(({ node }) => node.name === error.operator);
     if ((vertex?.onError ?? this.setup.program.onError) === 'fail') return false;
     // A function is called only once, so it can't be asked again.

@@ -1,6 +1,7 @@
 import { MillraceError, messageOf } from '../core/errors.js';
 import { type Cancel, settlesWithin } from '../core/platform.js';
 import { deferred } from '../core/promises.js';
+import { isStorageError } from '../core/storage-error.js';
 import { type BudgetLimits, RestartBudget } from '../supervisor/restart-budget.js';
 import { autoscale, type ThreadRange } from './autoscaler.js';
 import type { Program } from './dataflow/program.js';
@@ -130,7 +131,8 @@ export class JobRun {
     });
   }
 
-  private pause(): Promise<void> {
+  /** Resolves when all that has been let in is committed. No more is, until `state.onPaused` is cleared. */
+  pause(): Promise<void> {
     return new Promise((resolve) => {
       this.state.onPaused = resolve;
       this.state.onNews();
@@ -153,7 +155,8 @@ export class JobRun {
 
   private deploy(program: Program, topology: Topology): Deployment {
     const { state: job, budget } = this;
-    const onGiveUp = (cause: unknown): void => this.fail(cause);
+    const onGiveUp = (cause: unknown): void =>
+      job.trial && !isStorageError(cause) ? job.trial.outcome.reject(cause) : this.fail(cause);
     return new Deployment({ job, topology, program, budget, machine: this.setup.machine, onGiveUp });
   }
 

@@ -8,18 +8,18 @@ import type { OperatorState, SavedOperator } from '../state/commits/commit.js';
 import type { RestartBudget } from '../supervisor/restart-budget.js';
 import type { Place } from './dataflow/batch.js';
 import { Counters } from './dataflow/counters.js';
-import { isPort, type Topology, type Vertex } from './dataflow/topology.js';
+import { isPort, type Topology } from './dataflow/topology.js';
 import type { ClosingEpoch } from './epoch.js';
 import { InputFeed } from './feeds/input-feed.js';
-import { type JobProgress, JobSource } from './feeds/job-source.js';
+import type { JobProgress, JobSource } from './feeds/job-source.js';
+import { type JobOwner, type JobPort, newPort, newSource } from './job-ends.js';
 import { JobEmitter } from './job-events.js';
 import { loadOrder } from './load-order.js';
 import type { Tuning } from './pace.js';
-import { createPort } from './ports/create-port.js';
-import type { Port } from './ports/port.js';
 import { ViewPort } from './ports/view-port.js';
 import { identityOf, matchState } from './restore/match-state.js';
 import { Storage, type StorageSetup } from './restore/storage.js';
+import type { Trial } from './revision.js';
 import { Setback } from './setback.js';
 import { LateWarnings } from './time/late-warnings.js';
 import { QuietWarnings } from './time/quiet-warnings.js';
@@ -32,13 +32,10 @@ export interface JobStateSetup extends StorageSetup {
   readonly releasesAtOnce: boolean;
   readonly dropState: readonly string[];
   readonly budget: RestartBudget;
+  /** One that its owner has loaded already, to learn the graph from the last commit. */
+  readonly storage?: Storage;
+  readonly owner?: JobOwner;
   onLastCommit(): void;
-}
-
-export interface JobPort {
-  readonly name: string;
-  vertex: Vertex;
-  readonly port: Port;
 }
 
 const SOURCE_RECOVERY_MS = 600_000;
@@ -46,14 +43,15 @@ const SOURCE_RECOVERY_MS = 600_000;
 /** The part of a job that lives on the calling thread and outlasts its restarts. */
 export class JobState {
   readonly name: string;
-  readonly nodes: Graph['nodes'];
+  nodes: Graph['nodes'];
   readonly tuning: Tuning;
   readonly isDurable: boolean;
   readonly events: JobEmitter;
   readonly lateWarnings: LateWarnings;
+  quietWarnings = new QuietWarnings(this);
   readonly storage: Storage;
-  readonly sources: readonly JobSource[];
-  readonly ports: readonly JobPort[];
+  sources: readonly JobSource[];
+  ports: readonly JobPort[];
   topology: Topology;
   counters: Counters;
 
@@ -82,18 +80,19 @@ export class JobState {
   onPaused: (() => void) | undefined;
   /** True while the sources have more than the operators can take. */
   isBacklogged = false;
+  /** Set from a move to another graph until its first commit. */
+  trial: Trial | undefined;
   hasEnded = false;
   /** Wakes the sequencer of this generation. */
   onNews = (): void => {};
 
   private readonly clock: Clock;
-  private readonly quietWarnings = new QuietWarnings(this);
   private committing: Promise<unknown> = Promise.resolve();
   private cancelRefill: Cancel | undefined;
   private latestTime = -Infinity;
 
-  constructor(private readonly setup: JobStateSetup) {
-    const { name, topology, tuning, releasesAtOnce } = setup;
+  constructor(readonly setup: JobStateSetup) {
+    const { name, topology, tuning } = setup;
     const { clock, executor } = setup.machine;
     this.name = name;
     this.nodes = setup.graph.nodes;
@@ -103,28 +102,15 @@ export class JobState {
     this.isDurable = setup.stateDir !== undefined;
     this.events = new JobEmitter(name);
     this.lateWarnings = new LateWarnings(this, clock);
-    this.storage = new Storage(setup, executor);
+    this.storage = setup.storage ?? new Storage(setup, executor);
     this.counters = new Counters(topology);
-    const shared = {
-      executor,
-      wake: () => this.onNews(),
-      warn: (warning: MillraceError) => this.events.warn(warning),
-    };
-    const crossesThreads = (): boolean => this.topology.threads > 0;
-    this.sources = topology.sources.map(
-      (vertex) => new JobSource(vertex, { ...shared, crossesThreads, isDurable: this.isDurable }),
-    );
+    this.sources = topology.sources.map((vertex) => newSource(this, setup, vertex));
     const order = loadOrder(topology);
     for (const warning of order.warnings) this.events.warn(warning);
     for (const [index, awaited] of order.awaited.entries()) {
       this.sources[index].awaited = awaited.map((other) => this.sources[other]);
     }
-    this.ports = topology.vertices.filter(isPort).map((vertex) => {
-      const portName = (vertex.node.config.port as string | undefined) ?? vertex.node.name;
-      const recovered = (): void => setup.budget.refill();
-      const portSetup = { ...shared, recovered, name: portName, job: name, releasesAtOnce, tuning, clock };
-      return { name: portName, vertex, port: createPort(vertex.node, portSetup) };
-    });
+    this.ports = topology.vertices.filter(isPort).map((vertex) => newPort(this, setup, vertex));
   }
 
   get inputs(): InputFeed[] {
@@ -145,6 +131,7 @@ export class JobState {
 
   /** True if a generation must begin with a commit of no records. */
   get needsOpeningCommit(): boolean {
+    if (this.trial) return false;
     // A sink that runs ahead of the commits could otherwise not tell its own work from a stranger's.
     const runsAhead = this.setup.releasesAtOnce && this.nodes.some(({ sink }) => sink?.prepare);
     return this.epoch > 0 || this.viewsAreEmpty || runsAhead;
@@ -166,7 +153,7 @@ export class JobState {
     const { dropState, stateDir = '' } = this.setup;
     const startsWithRow = this.nodes.some(({ stages }) => stages.some((stage) => stage.startsWithRow));
     if (this.isDurable || startsWithRow) for (const view of this.views) view.awaitRows();
-    const commit = await this.storage.load();
+    const commit = await (this.setup.storage?.loaded ?? this.storage.load());
     if (this.hasEnded) return;
     const saved = commit
       ? matchState(commit.operators, this.nodes, dropState, stateDir, (warning) => this.events.warn(warning))
@@ -174,7 +161,13 @@ export class JobState {
     const partitions = commit?.operators.flatMap((operator) => operator.partitions ?? []) ?? [];
     let numbers = partitions.reduce((next, { number }) => Math.max(next, number + 1), 0);
     for (const source of this.sources) {
-      await source.open(saved[source.vertex.node.id]?.partitions ?? [], () => numbers++);
+      const found = saved[source.vertex.node.id]?.partitions ?? [];
+      await source
+        .open(found, () => numbers++)
+        .catch((error) => {
+          if (!this.spare(source, error)) throw error;
+          source.standStill(found);
+        });
     }
     for (const source of commit ? this.sources : [])
       for (const other of this.sources) await source.refuseToRepeat(other);
@@ -182,7 +175,7 @@ export class JobState {
       await port.restore?.(saved[vertex.node.id] ?? {}, this.storage);
     }
     this.saved = saved;
-    this.lateWarnings.begin();
+    if (!this.setup.owner) this.lateWarnings.begin();
     this.epoch = commit?.epoch ?? 0;
     this.latestTime = Math.max(this.latestTime, commit?.time ?? -Infinity);
     this.setback = undefined;
@@ -219,6 +212,15 @@ export class JobState {
     await this.storage.store.logs.settle();
   }
 
+  /** Stops a source that has failed, if the job is to go on without it. */
+  spare(source: JobSource, error: unknown): boolean {
+    const { owner } = this.setup;
+    if (!owner) return false;
+    void source.stop();
+    owner.onSourceFailure(source.vertex.node, error);
+    return true;
+  }
+
   /** The supervisor has decided on a restart. */
   noteRestart(error: unknown, delayMs: number): void {
     const operator = error instanceof MillraceError ? error.operator : undefined;
@@ -248,6 +250,8 @@ export class JobState {
     this.epoch = epoch;
     this.saved = operators;
     this.viewsAreEmpty = false;
+    this.trial?.outcome.resolve();
+    this.trial = undefined;
 
     const effects = await Promise.allSettled(this.ports.map(async ({ port }) => port.commit(epoch, isLast)));
     const failure = effects.find((effect) => effect.status === 'rejected');

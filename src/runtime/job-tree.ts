@@ -5,6 +5,7 @@ import type { Child, Supervisor } from '../supervisor/supervisor.js';
 import type { StoresArgument } from './dataflow/actor-stores.js';
 import { BARRIER } from './dataflow/batch.js';
 import { SEQUENCER } from './dataflow/mail.js';
+import type { Program } from './dataflow/program.js';
 import type { StageArgument } from './dataflow/stage-context.js';
 import { actorId, type Topology, type Vertex } from './dataflow/topology.js';
 import type { ReaderArgument } from './feeds/reader-actor.js';
@@ -16,6 +17,7 @@ import type { Port } from './ports/port.js';
  * after those that it sends to, and takes its argument anew at each start, from the last commit.
  *
  *   supervisor ─┬─ recovery, which goes back to the last commit
+ *               ├─ revisers, if the job may move to other graphs
  *               ├─ ports … operators … sources, one actor for each thread
  *               ├─ readers
  *               └─ sequencer
@@ -25,6 +27,7 @@ export function* childrenOf(
   tree: Supervisor,
   topology: Topology,
   job: JobState,
+  program: Program,
 ): Generator<Child> {
   const actor = (
     behavior: string,
@@ -35,6 +38,11 @@ export function* childrenOf(
   ): Child => system.actor(tree, behavior, argument, { name, thread }, id);
 
   yield recovery(() => job.begin(topology));
+  for (const thread of program.revision === undefined ? [] : topology.workers) {
+    yield actor('reviser', 'reviser', `reviser@${thread}`, thread, () =>
+      program.threads > 0 ? program : undefined,
+    );
+  }
   for (const vertex of topology.vertices.toReversed()) {
     for (const thread of vertex.threads) {
       yield actor('stage', vertex.node.name, actorId(vertex, thread), thread, () =>
@@ -87,11 +95,14 @@ function stageArgument(job: JobState, vertex: Vertex, thread: number): StageArgu
 }
 
 function storesArgument(
-  { saved, storage, tuning }: JobState,
+  { saved, storage, tuning, generation, trial }: JobState,
   vertex: Vertex,
   thread: number,
 ): StoresArgument {
   const groups = groupsOf(vertex.threads.indexOf(thread), vertex.threads.length);
+  if (trial?.heir === generation && saved[vertex.node.id] && !storage.diskSetup) {
+    return { groups, logs: {}, compaction: tuning.compaction, disk: undefined, inherits: true };
+  }
   const logs = Object.entries(saved[vertex.node.id]?.stores ?? {}).map(([store, all]) => [
     store,
     all.flatMap((log) => {

@@ -35,11 +35,27 @@ export function importsSettled(): Promise<void> {
   return queue;
 }
 
-async function load(url: string): Promise<void> {
-  if (needsTsx(url)) {
-    typeScriptSupport ??= registerTsx();
-    await typeScriptSupport;
+/** The exports of a module, on any thread. It may be TypeScript. */
+export async function importExports(url: string): Promise<Record<string, unknown>> {
+  await supportTypeScript(url);
+  const loading = importOrRequire(url) as Promise<Record<string, unknown>>;
+  if (!(await settlesWithin(systemClock, IMPORT_TIMEOUT_MS, loading))) {
+    const problem = `${moduleName(url)} was still loading after ${IMPORT_TIMEOUT_MS / 1000}s`;
+    throw new MillraceError('CANNOT_LOAD', `${problem}. It should do nothing but define what it exports`);
   }
+  return loading.catch((cause) => {
+    throw new MillraceError('CANNOT_LOAD', `can't import ${moduleName(url)}: ${messageOf(cause)}`, { cause });
+  });
+}
+
+async function supportTypeScript(url: string): Promise<void> {
+  if (!needsTsx(url)) return;
+  typeScriptSupport ??= registerTsx();
+  await typeScriptSupport;
+}
+
+async function load(url: string): Promise<void> {
+  await supportTypeScript(url);
   const serversBefore = serverCount();
   const allowExit = refuseExit();
   try {

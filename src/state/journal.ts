@@ -100,6 +100,12 @@ export class Journal<V> {
     this.savedSize = this.store.size;
   }
 
+  /** What it saves from now on goes to a new log. A sweep can't go on there, as that log would lack its start. */
+  beginLog(): void {
+    this.sweep = undefined;
+    this.logBytes += this.compaction.slackBytes / 16;
+  }
+
   /** Ends an epoch. Returns true if that ends a sweep, so that the logs before its own can go. */
   *save(): Generator<Chunk, boolean> {
     const { store, compaction } = this;

@@ -154,7 +154,7 @@ export class SimulatedJob<P> extends RunningJob<ShapeOf<P>> {
 }
 
 /** Small sizes are drawn often, because faults hide at the edges of blocks, batches and epochs. */
-function seededTuning(scheduler: SeededScheduler): Tuning {
+export function seededTuning(scheduler: SeededScheduler): Tuning {
   const blockSizes = scheduler.pick([
     [1, 2, 3, 16],
     [4, 16, 64],

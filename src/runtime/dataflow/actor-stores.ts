@@ -16,6 +16,8 @@ export interface StoresArgument {
   readonly compaction: Compaction;
   /** Absent if state stays on the heap. */
   readonly disk: DiskSetup | undefined;
+  /** True if it takes over the stores of the actor before it, and so is given no logs. */
+  readonly inherits?: boolean;
 }
 
 /** What an actor says of each of its stores at the end of an epoch. */
@@ -29,7 +31,7 @@ export class ActorStores {
 
   private constructor(
     private readonly operator: string,
-    private readonly argument: StoresArgument,
+    private argument: StoresArgument,
     private readonly openStore: OpenStore,
     private readonly readLog: (content: LogContent) => Iterable<Uint8Array>,
   ) {}
@@ -44,7 +46,14 @@ export class ActorStores {
     );
   }
 
+  /** Readies them for another actor. They must be just as the last commit has them. */
+  handOver(): void {
+    for (const journal of this.journals.values()) journal.beginLog();
+  }
+
   open<V>(width: number, name: string): KeyedStore<V> {
+    const inherited = this.journals.get(name);
+    if (inherited) return inherited.store as KeyedStore<V>;
     const store = this.openStore<V>(width);
     this.journals.set(name, new Journal(store, this.argument.compaction));
     return store;
@@ -59,6 +68,7 @@ export class ActorStores {
         }
         journal.endRestore();
       }
+      this.argument = { ...this.argument, logs: {} };
     } catch (cause) {
       throw this.explain('restored', cause);
     }

@@ -171,6 +171,12 @@ export class Emitter implements Output<unknown> {
     return positionOf(this.source, this.row, length);
   }
 
+  /** How far the record in hand has got with what it emits freely. */
+  positionSoFar(): Key[] {
+    if (this.row === this.causeRow) return (this.free as FreeRows).position;
+    return [...this.positionInHand(this.vertex.inputDepth), -1];
+  }
+
   positionOfLast({ time, ties }: Results): Key[] {
     return [this.after, RESULTS + this.vertex.id, time, ties[ties.length - 1]];
   }

@@ -34,6 +34,9 @@ export function crossingError(
   return error;
 }
 
+/** One bulky record can hold any number of parts that fail. Beyond this many in an epoch, they are only counted. */
+const MAX_PART_LETTERS = 10_000;
+
 /** Applies one actor's `onError`: it turns what was thrown into a dead letter, or into the job's error. */
 export class Faults {
   /** Set once the actor has failed. `place` is the source record that it failed on, if any. */
@@ -83,6 +86,19 @@ export class Faults {
     this.unsent.push({ position: at, letter });
     this.counters[Counter.skipped]++;
     return true;
+  }
+
+  skipPart(part: unknown, error: unknown, block: Block): void {
+    this.counters[Counter.skipped]++;
+    if (this.inEpoch.length >= MAX_PART_LETTERS) return;
+    const { id, node } = this.vertex;
+    const letter = {
+      operator: node.name,
+      record: portable(part),
+      position: undefined,
+      error: portable(error),
+    };
+    this.inEpoch.push({ block: block.number, position: [], vertex: id, letter });
   }
 
   /** Blames the operator that made the records, not the ones that passed them on. */

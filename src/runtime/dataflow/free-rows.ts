@@ -25,6 +25,11 @@ export class FreeRows {
     return this.records.length;
   }
 
+  /** That of the last row, or one before the first of its cause. */
+  get position(): Key[] {
+    return [...this.cause, this.count - 1];
+  }
+
   /** `cause` must be shorter than the stage's positions, and come after every cause before it. */
   setCause(cause: readonly Key[]): void {
     this.cause = cause;

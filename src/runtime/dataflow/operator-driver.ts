@@ -42,7 +42,7 @@ export class OperatorDriver {
 
   *run({ block, rows, marks, frontier, isHalted }: Batch): Generator<Batch> {
     const { operator, out } = this;
-    const passesRecords = !operator.onRecord && !operator.expand;
+    const passesRecords = !operator.onRecord && !operator.expand && !operator.onBatch;
     const passesMarks = !operator.onWatermark && !operator.onDue;
     this.counters[Counter.recordsIn] += rows.records.length;
     out.begin(block, rows);
@@ -69,6 +69,7 @@ export class OperatorDriver {
       stop = this.feedUntil(rows, passesMarks ? NO_MARKS : marks);
     }
     if (operator.expand) yield* this.expand(rows);
+    if (operator.onBatch && rows.records.length > 0) yield* this.giveWhole(rows);
     operator.onBatchEnd?.();
 
     this.isInBlock = frontier.length > 0;
@@ -153,11 +154,18 @@ export class OperatorDriver {
     out.row = -1;
   }
 
+  private *giveWhole({ records }: Rows): Generator<Batch> {
+    const { operator, out } = this;
+    out.row = records.length - 1;
+    for (const _ of operator.onBatch?.(records.items, out) ?? []) yield this.cut(out.positionSoFar());
+    out.row = -1;
+  }
+
   private *emitResults(pieces: Iterable<Results | undefined>): Generator<Batch> {
     const { out } = this;
     for (const results of pieces) {
       if (results) out.emitResults(results);
-      if (out.length < this.batchRecords) continue;
+      if (out.length < this.batchRecords && !this.vertex.stage.pack) continue;
       yield this.cut(results ? out.positionOfLast(results) : (out.timer as Key[]));
     }
     out.timer = undefined;

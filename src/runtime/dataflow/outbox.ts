@@ -4,7 +4,7 @@ import { type Key, shareOf } from '../../core/keys.js';
 import { sizeOf } from '../../mailbox/size.js';
 import { type Batch, NO_MARKS, NO_ROWS, type Rows } from './batch.js';
 import type { BatchMail, CreditMail, Post } from './mail.js';
-import { encodeRows, pickRows } from './rows.js';
+import { encodeRows, packRows, pickRows } from './rows.js';
 import { actorId, type Edge, mailboxLimits, type Vertex } from './topology.js';
 
 interface Lane {
@@ -51,7 +51,10 @@ export class Outbox {
     for (const lanes of this.lanes) {
       const { edge } = lanes[0];
       const carriesRecords = edge.carries === 'records';
-      const parts = this.divide(carriesRecords ? withoutIgnored(batch.rows, edge.to) : deadLetters, lanes);
+      const parts = this.divide(
+        carriesRecords ? withoutIgnored(wantedOn(edge, batch.rows), edge.to) : deadLetters,
+        lanes,
+      );
       const marks = carriesRecords && !edge.to.stage.ignores?.includes('marks') ? batch.marks : NO_MARKS;
       for (const [i, lane] of lanes.entries()) {
         lane.waiting.push(this.toMail({ ...batch, rows: parts[i], marks }, lane));
@@ -95,12 +98,21 @@ export class Outbox {
     if (to.thread === this.thread)
       return { kind: 'batch', input, block, rows, marks, frontier, isHalted, bytes };
     try {
-      const encoded = encodeRows(rows);
+      const { pack } = edge.from.stage;
+      const encoded = pack ? packRows(rows, pack) : encodeRows(rows);
       return { kind: 'batch', input, block, encoded, marks, frontier, isHalted, bytes };
     } catch (error) {
       throw this.explain(rows, error);
     }
   }
+}
+
+function wantedOn({ from, to: { node } }: Edge, rows: Rows): Rows {
+  const { wants } = node;
+  if (!wants || from.node === node || rows.records.length === 0) return rows;
+  const picks = rows.records.items.flatMap((record, row) => (wants(record as never) ? row : []));
+  if (picks.length === rows.records.length) return rows;
+  return picks.length === 0 ? NO_ROWS : pickRows(rows, Int32Array.from(picks), picks.length);
 }
 
 function withoutIgnored(rows: Rows, { stage: { ignores } }: Vertex): Rows {

@@ -17,8 +17,11 @@ export interface Program {
   readonly plan: Plan;
   readonly threads: number;
   readonly onError: ErrorPolicy;
+  /** Present if the job may move to other graphs. No two of its programs have the same. */
+  readonly revision?: number;
 }
 
+const programs = new WeakMap<Host, Program>();
 const topologies = new WeakMap<Host, Promise<Topology>>();
 
 /** The calling thread has run the builder already. */
@@ -26,8 +29,19 @@ export function setTopology(host: Host, topology: Topology): void {
   topologies.set(host, Promise.resolve(topology));
 }
 
+/** Has a worker go by `program` from now on, in place of the one that it was started with. */
+export function setProgram(host: Host, program: Program): void {
+  if (programOn(host).revision === program.revision) return;
+  programs.set(host, program);
+  topologies.delete(host);
+}
+
+function programOn(host: Host): Program {
+  return programs.get(host) ?? (host.setup.attachment as Program);
+}
+
 export function topologyOn(host: Host): Promise<Topology> {
-  const program = host.setup.attachment as Program;
+  const program = programOn(host);
   const topology =
     topologies.get(host) ??
     loadGraph(program).then((graph) => new Topology(graph, program.threads, program.onError));
@@ -66,7 +80,7 @@ export async function loadGraph({ definition, module, params, plan }: Program): 
     'Move whatever decides the plan (the clock, random numbers, variables that change) into params';
   let graph: Graph;
   try {
-    graph = build(pipeline);
+    graph = pipeline.load ? pipeline.build(await pipeline.load(fromParcel(params))) : build(pipeline);
   } catch (cause) {
     throw new MillraceError(
       'CANNOT_LOAD',

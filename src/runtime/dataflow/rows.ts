@@ -64,6 +64,15 @@ export function encodeRows({ records, index, details, times, watermarks, keys }:
   };
 }
 
+/** The same for bulky records, which their stage packs itself. */
+export function packRows(rows: Rows, pack: (record: never) => unknown): EncodedRows {
+  const value = rows.records.items.map((record) => pack(record as never));
+  return {
+    ...encodeRows({ ...rows, records: Records.of([]) }),
+    records: { kind: 'parcel', parcel: { value } },
+  };
+}
+
 export function decodeRows({ records, index, details, times, watermarks, keys }: EncodedRows): Rows {
   return {
     records: Records.decoded(index.length, records),

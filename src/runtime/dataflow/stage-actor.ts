@@ -5,11 +5,12 @@ import { toParcel } from '../../core/parcel.js';
 import { Wakeup } from '../../core/promises.js';
 import type { Operator } from '../../operators/operator.js';
 import type { CallQueue } from '../calls/call-queue.js';
-import { ActorStores, type SavedStore } from './actor-stores.js';
+import type { ActorStores, SavedStore } from './actor-stores.js';
 import { BARRIER, type Batch, type Block, NO_MARKS, NO_ROWS } from './batch.js';
 import { Counter, countersOf, SAVED_COUNTERS } from './counters.js';
 import { Faults } from './faults.js';
 import { type Delivery, Inbox } from './inbox.js';
+import { storesFor } from './kept-stores.js';
 import { type Post, SEQUENCER, type StageMail, type Stamped } from './mail.js';
 import { OperatorDriver } from './operator-driver.js';
 import { Outbox } from './outbox.js';
@@ -60,7 +61,9 @@ class StageActor {
       this.faults.cannotCross(rows, error, this.block),
     );
     const { vertex, inbox, faults, counters, post } = this;
-    const given = operatorContext(topology, argument, context.host, stores, post);
+    const given = operatorContext(topology, argument, context.host, stores, post, (part, error) =>
+      faults.skipPart(part, error, this.block),
+    );
     this.calls = Queue && new Queue({ topology, vertex, inbox, faults, counters, post, context, given });
     this.operator =
       argument.port ?? this.calls?.operator ?? (vertex.stage.create(given) as Operator<unknown, unknown>);
@@ -265,8 +268,9 @@ export const stageBehavior: Behavior<StageActor> = {
   async init(argument: StageArgument, context) {
     const topology = await topologyFor(context);
     const { node, stage } = topology.vertices[argument.vertex];
-    const { executor } = context.host;
-    const stores = argument.stores && (await executor.track(ActorStores.create(node.name, argument.stores)));
+    const { host } = context;
+    const { executor } = host;
+    const stores = argument.stores && (await executor.track(storesFor(host, node.name, argument.stores)));
     const calls = stage.calls && (await executor.track(import('../calls/call-queue.js')));
     return new StageActor(topology, argument, context, stores, calls?.CallQueue);
   },

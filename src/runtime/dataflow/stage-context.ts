@@ -28,6 +28,7 @@ export function operatorContext(
   host: Host,
   stores: ActorStores | undefined,
   post: Post,
+  skip: OperatorContext['skip'],
 ): OperatorContext {
   const { unkeyed, viewsAreEmpty, partitions } = argument;
   const vertex = topology.vertices[argument.vertex];
@@ -43,6 +44,9 @@ export function operatorContext(
     skips: vertex.onError === 'skip',
     seesWholeBlocks: firstStage.isSpread,
     inputCount: vertex.inputs.length,
+    shares: topology.workers.length,
+    share: vertex.threads.indexOf(host.thread),
+    skip,
     partitions,
     finish: () => post(SEQUENCER, { kind: 'finished', vertex: vertex.id }),
     tellTimes: (times) => {

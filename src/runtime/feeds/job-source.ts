@@ -54,7 +54,12 @@ export class JobSource {
     const { name, origin } = vertex.node;
     this.feed =
       origin?.type === 'input'
-        ? new InputFeed({ ...setup, name, limits: origin.limits })
+        ? new InputFeed({
+            ...setup,
+            name,
+            limits: origin.limits,
+            ...(origin.isPacked && { crossesThreads: () => false }),
+          })
         : new ReaderFeed(false, false);
   }
 
@@ -107,6 +112,16 @@ export class JobSource {
       const { offset, position, bytes } = partition ?? UNREAD;
       return { offset, position, bytes, ended: false };
     });
+    this.rewind(this.vertex);
+  }
+
+  /** In place of an `open` that has failed: it gives nothing, and keeps its place for a later run. */
+  standStill(saved: readonly SavedPartition[]): void {
+    this.partitions = saved.map(() => null);
+    this.ids = saved.map(({ id }) => id);
+    this.numbers = saved.map(({ number }) => number);
+    this.found = saved;
+    this.committed = saved.map(({ offset, position, bytes, ended }) => ({ offset, position, bytes, ended }));
     this.rewind(this.vertex);
   }
 

@@ -23,6 +23,8 @@ export class Storage {
   /** These two are there for `store: 'disk'`. */
   readonly diskSetup: DiskSetup | undefined;
   openStore: OpenStore | undefined;
+  /** What the last `load` gave. */
+  loaded: Promise<Commit | undefined> | undefined;
   private isChosen = false;
   private work: Promise<unknown> = Promise.resolve();
 
@@ -38,7 +40,8 @@ export class Storage {
 
   /** Takes the lock, and gives the last commit of an earlier process. */
   load(): Promise<Commit | undefined> {
-    return this.watch(this.executor.track(this.choose().then(() => this.store.load())));
+    this.loaded = this.watch(this.executor.track(this.choose().then(() => this.store.load())));
+    return this.loaded;
   }
 
   commit(commit: Commit): Promise<void> {

@@ -60,7 +60,7 @@ export class QuietWarnings {
     const which = source.partitions.length > 1 ? `partition ${index} of source` : 'source';
     const message =
       `${which} "${operator}" has given nothing for ${QUIET_MS / 1000}s. It holds back the watermark of the streams that ` +
-      'it meets, whose records wait in state meanwhile. Give its eventTime an idleAfter';
+      `it meets, whose records wait in state meanwhile${this.job.setup.owner ? '' : '. Give its eventTime an idleAfter'}`;
     this.job.events.warn(new MillraceError('STALLED', message, { operator }));
   }
 }

@@ -26,14 +26,14 @@ export interface SavedOperator extends Identity, OperatorState {}
 export interface OperatorState extends PortState {
   /** Records in, out, late and skipped. */
   readonly counts: readonly number[];
-  /** State that belongs to no key. */
-  readonly unkeyed?: unknown;
-  /** The logs of each keyed store, oldest first. */
-  readonly stores?: Readonly<Record<string, readonly StateLog[]>>;
   readonly partitions?: readonly SavedPartition[];
 }
 
 export interface PortState {
+  /** State that belongs to no key. */
+  readonly unkeyed?: unknown;
+  /** The logs of each keyed store, oldest first. */
+  readonly stores?: Readonly<Record<string, readonly StateLog[]>>;
   /** What a transactional sink gave from `prepare`. */
   readonly handle?: Parcel;
   readonly unread?: Unread;

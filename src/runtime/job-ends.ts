@@ -1,0 +1,49 @@
+/** Makes the ends of a job, which live on the calling thread: its sources and its ports. */
+import type { GraphNode } from '../plan/graph.js';
+import type { Vertex } from './dataflow/topology.js';
+import { JobSource, type SourceSetup } from './feeds/job-source.js';
+import type { JobState, JobStateSetup } from './job-state.js';
+import { createPort } from './ports/create-port.js';
+import type { Port, PortSetup } from './ports/port.js';
+
+/** A layer above that runs a job for its own ends. It also tells its users of late records itself. */
+export interface JobOwner {
+  createPort(node: GraphNode, setup: PortSetup): Port;
+  /** A source can't be read. It has been stopped, and the rest of the job goes on. */
+  onSourceFailure(node: GraphNode, error: unknown): void;
+}
+
+export interface JobPort {
+  readonly name: string;
+  vertex: Vertex;
+  readonly port: Port;
+}
+
+export function newSource(job: JobState, setup: JobStateSetup, vertex: Vertex): JobSource {
+  const crossesThreads = (): boolean => job.topology.threads > 0;
+  return new JobSource(vertex, { ...linksTo(job, setup), crossesThreads, isDurable: job.isDurable });
+}
+
+export function newPort(job: JobState, setup: JobStateSetup, vertex: Vertex): JobPort {
+  const { node } = vertex;
+  const { owner, releasesAtOnce, tuning, budget, machine } = setup;
+  const name = (node.config.port as string | undefined) ?? node.name;
+  const portSetup: PortSetup = {
+    ...linksTo(job, setup),
+    recovered: () => budget.refill(),
+    name,
+    job: job.name,
+    releasesAtOnce,
+    tuning,
+    clock: machine.clock,
+  };
+  return { name, vertex, port: owner ? owner.createPort(node, portSetup) : createPort(node, portSetup) };
+}
+
+function linksTo(job: JobState, { machine }: JobStateSetup): Pick<SourceSetup, 'executor' | 'wake' | 'warn'> {
+  return {
+    executor: machine.executor,
+    wake: () => job.onNews(),
+    warn: (warning) => job.events.warn(warning),
+  };
+}

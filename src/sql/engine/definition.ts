@@ -1,0 +1,30 @@
+/** Workers import this module, as they would a user's pipeline, and build the graph of the catalog themselves. */
+import { type DefinitionId, define } from '../../core/definitions.js';
+import type { DefinedPipeline } from '../../plan/graph.js';
+import type { Catalog } from '../plan/catalog.js';
+import { type Connectors, type GraphSetup, graphOf } from './graph/catalog-graph.js';
+import { loadFunctions } from './load-functions.js';
+
+export interface DatabaseParams {
+  readonly catalog: Catalog;
+  /** The URL of a module. */
+  readonly functions: string | undefined;
+}
+
+let connectors: Connectors | undefined;
+
+export async function connectorsFor({ relations }: Catalog): Promise<Connectors | undefined> {
+  if (relations.some(({ kind }) => kind === 'source' || kind === 'sink')) {
+    connectors ??= await import('../connectors/open.js');
+  }
+  return connectors;
+}
+
+export const DEFINITION: DefinitionId = define('pipeline', import.meta.url, {
+  load: async ({ catalog, functions }: DatabaseParams): Promise<GraphSetup> => ({
+    catalog,
+    environment: { functions: await loadFunctions(functions) },
+    connectors: await connectorsFor(catalog),
+  }),
+  build: graphOf,
+} satisfies DefinedPipeline);

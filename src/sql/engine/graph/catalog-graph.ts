@@ -1,0 +1,136 @@
+/**
+ * The graph of a database, which follows from its catalog alone.
+ *
+ *   writes ─┬─▶ view ─┬─▶ view of that view ─┬─▶ rows, on the calling thread
+ *           │    ▲    ╰──────────────────────┤
+ *           │  source                        │
+ *           ╰─ receipts ─────────────────────╯
+ */
+import { GraphBuilder, type NodeRef } from '../../../flow/graph-builder.js';
+import type { Graph } from '../../../plan/graph.js';
+import type * as ConnectorModule from '../../connectors/open.js';
+import type { Environment } from '../../expressions/environment.js';
+import { lower } from '../../lowering/lower.js';
+import type { Catalog, MaterializedView, Relation, Sink, Source } from '../../plan/catalog.js';
+import { inOrder, type StepNode } from '../../steps/step.js';
+import { addSink, netted } from './add-sink.js';
+import { addSource } from './add-source.js';
+import { addSteps, type Inlet } from './add-steps.js';
+import { addTableClock, addWrites, CHANNELS } from './add-writes.js';
+import { onChannels } from './piece.js';
+
+export type Connectors = Pick<typeof ConnectorModule, 'sourceOf' | 'sinkOf'>;
+
+export interface GraphSetup {
+  readonly catalog: Catalog;
+  readonly environment: Environment;
+  /** There if the catalog has a source or a sink. */
+  readonly connectors: Connectors | undefined;
+}
+
+/** A relation that the job keeps up to date. */
+export type Maintained = MaterializedView | Sink;
+
+/** The name of the node that takes the rows of all tables and views. */
+export const ROWS = 'rows';
+
+export function maintainedIn({ relations }: Catalog): Maintained[] {
+  return relations.filter((each) => each.kind === 'materialized view' || each.kind === 'sink');
+}
+
+export function graphOf(setup: GraphSetup): Graph {
+  return new CatalogGraph(setup).build();
+}
+
+interface Upstream {
+  readonly node: NodeRef;
+  /** The readings of sources that reach it. Each has its own clock. */
+  readonly readings: readonly { readonly source: number; readonly node: NodeRef }[];
+}
+
+class CatalogGraph {
+  private readonly graph = new GraphBuilder();
+  private readonly writes = addWrites(this.graph);
+  private readonly relations: ReadonlyMap<number, Relation>;
+  private readonly views = new Map<number, Upstream>();
+  private readonly tableClocks = new Map<number, NodeRef>();
+
+  constructor(private readonly setup: GraphSetup) {
+    this.relations = new Map(setup.catalog.relations.map((relation) => [relation.id, relation]));
+  }
+
+  build(): Graph {
+    const { graph, writes, views } = this;
+    for (const relation of maintainedIn(this.setup.catalog)) this.add(relation);
+    const inputs = [writes, ...Array.from(views.values(), ({ node }) => node)].map(({ id }) => id);
+    const wants = onChannels([CHANNELS.receipt, ...Array.from(views.keys(), CHANNELS.changes)]);
+    graph.add({ kind: 'view', inputs, options: { name: ROWS }, wants, stages: [] }, undefined);
+    return graph.finish({ writes: { ...writes, port: 'input' } });
+  }
+
+  private add(relation: Maintained): void {
+    const { environment, connectors } = this.setup;
+    const { id, kind, plan, isAppendOnly } = relation;
+    const steps = lower(plan, environment);
+    const root = kind === 'sink' && !isAppendOnly ? netted(steps) : steps;
+    const { inlets, readings } = this.inletsOf(relation, root);
+    const [name, channel, config] = [nameOf(relation), CHANNELS.changes(id), { relation: id }];
+    const clockNodes = (clock: string): NodeRef[] => this.clockNodes(Number(clock), readings);
+    const node = addSteps(this.graph, root, { name, inlets, clockNodes, output: channel, config });
+    if (relation.kind === 'materialized view') this.views.set(id, { node, readings });
+    else addSink(node, { ...(connectors as Connectors).sinkOf(relation), name, channel, config });
+  }
+
+  private inletsOf(view: Maintained, root: StepNode): { inlets: Inlet[]; readings: Upstream['readings'] } {
+    const nodes = inOrder(root);
+    const constants = nodes.filter(({ kind }) => kind === 'constant');
+    const scans = nodes.filter((node) => node.kind === 'scan');
+    const written = new Map<string, StepNode[]>(
+      constants.length > 0 ? [[CHANNELS.start(view.id), constants]] : [],
+    );
+    const inlets: Inlet[] = [{ name: 'writes', node: this.writes, leaves: written }];
+    const readings = new Set<Upstream['readings'][number]>();
+    for (const id of new Set(scans.map(({ relation }) => relation))) {
+      const leaves = scans.filter(({ relation }) => relation === id);
+      const scanned = this.relations.get(id) as Relation;
+      if (scanned.kind !== 'source') written.set(CHANNELS.backfill(id, view.id), leaves);
+      if (scanned.kind === 'table') written.set(CHANNELS.changes(id), leaves);
+      else {
+        const upstream =
+          scanned.kind === 'source' ? this.read(scanned, view) : (this.views.get(id) as Upstream);
+        inlets.push({
+          name: `from ${id}`,
+          node: upstream.node,
+          leaves: new Map([[CHANNELS.changes(id), leaves]]),
+        });
+        for (const reading of upstream.readings) readings.add(reading);
+      }
+    }
+    return { inlets, readings: [...readings] };
+  }
+
+  private read(source: Source, view: Maintained): Upstream {
+    const { environment, connectors } = this.setup;
+    const node = addSource(this.graph, {
+      ...(connectors as Connectors).sourceOf(source, environment),
+      name: `${nameOf(view)}/${nameOf(source)}`,
+      watermark: source.watermark,
+      channel: CHANNELS.changes(source.id),
+      config: { relation: view.id },
+    });
+    return { node, readings: [{ source: source.id, node }] };
+  }
+
+  private clockNodes(id: number, readings: Upstream['readings']): NodeRef[] {
+    if (this.relations.get(id)?.kind === 'source') {
+      return readings.filter(({ source }) => source === id).map(({ node }) => node);
+    }
+    const node = this.tableClocks.get(id) ?? addTableClock(this.writes, id);
+    this.tableClocks.set(id, node);
+    return [node];
+  }
+}
+
+function nameOf({ name, id }: Relation): string {
+  return `${name}#${id}`;
+}

@@ -1,0 +1,79 @@
+import { type Key, shareOf } from '../../../core/keys.js';
+import type { Output } from '../../../operators/operator.js';
+import { PIECE_ROWS } from '../../steps/delta.js';
+import type { Delta } from '../../steps/step.js';
+import type { Row } from '../../values/types.js';
+import type { Piece } from './piece.js';
+
+interface Filling {
+  rows: Row[];
+  weights: number[];
+}
+
+/** A delta of this many rows that need not be divided is a piece as it is. */
+const WHOLE_ROWS = PIECE_ROWS / 8;
+
+/** Makes pieces of what steps emit. It divides rows among threads by key, and joins small deltas. */
+export class PieceWriter {
+  /** By channel, and then by share. */
+  private readonly filling = new Map<string, Filling[]>();
+  /** For each share, a key that takes a piece there. */
+  private readonly addresses: number[] = [];
+  private emittedRows = 0;
+
+  constructor(private readonly shares: number) {
+    for (let key = 0, found = 0; found < shares; key++) {
+      if (this.addresses[shareOf(key, shares)] === undefined) found++;
+      this.addresses[shareOf(key, shares)] ??= key;
+    }
+  }
+
+  /** True, once, when so much has been emitted that it should leave before more is made. */
+  takeTurn(): boolean {
+    if (this.emittedRows < PIECE_ROWS) return false;
+    this.emittedRows = 0;
+    return true;
+  }
+
+  write(channel: string, delta: Delta, keyOf: ((row: Row) => Key) | undefined, out: Output<Piece>): void {
+    const { shares } = this;
+    const { rows, weights } = delta;
+    const divides = keyOf !== undefined && shares > 1;
+    const parts = this.partsOf(channel);
+    if (!divides && rows.length >= WHOLE_ROWS && parts[0].rows.length === 0) {
+      this.emit({ channel, rows, weights }, 0, out);
+      return;
+    }
+    for (let i = 0; i < rows.length; i++) {
+      const share = divides ? shareOf(keyOf(rows[i]), shares) : 0;
+      const part = parts[share];
+      part.rows.push(rows[i]);
+      if (part.weights.push(weights[i]) < PIECE_ROWS) continue;
+      this.emit({ channel, ...part }, share, out);
+      parts[share] = { rows: [], weights: [] };
+    }
+  }
+
+  /** Emits the pieces that are not full. */
+  flush(out: Output<Piece>): void {
+    if (this.filling.size === 0) return;
+    for (const [channel, parts] of this.filling) {
+      for (const [share, part] of parts.entries()) {
+        if (part.rows.length > 0) this.emit({ channel, ...part }, share, out);
+      }
+    }
+    this.filling.clear();
+    this.emittedRows = 0;
+  }
+
+  private partsOf(channel: string): Filling[] {
+    const parts = this.filling.get(channel) ?? this.addresses.map(() => ({ rows: [], weights: [] }));
+    this.filling.set(channel, parts);
+    return parts;
+  }
+
+  private emit(piece: Piece & Delta, share: number, out: Output<Piece>): void {
+    this.emittedRows += piece.rows.length;
+    out.emitFreely(piece, 0, -Infinity, this.addresses[share]);
+  }
+}

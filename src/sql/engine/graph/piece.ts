@@ -1,0 +1,50 @@
+/**
+ * Rows pass between actors in pieces. To the runtime a piece is one record, so its rows share one
+ * position and one time. Its channel says what they are: the changes to a relation, or to one input of a step.
+ */
+import { type Column, decode, encode, encodeTuples } from '../../../mailbox/columns.js';
+import type { Stage } from '../../../operators/operator.js';
+import type { Delta } from '../../steps/step.js';
+import type { Row } from '../../values/types.js';
+
+export interface OpenPiece extends Delta {
+  readonly channel: string;
+}
+
+interface PackedPiece {
+  readonly channel: string;
+  readonly columns: readonly [rows: Column, weights: Column];
+}
+
+export type Piece = OpenPiece | PackedPiece;
+
+/** Fewer rows than this are cloned faster than they are turned into columns. */
+const MIN_PACKED_ROWS = 16;
+
+export function toColumns({ rows, weights }: Delta): PackedPiece['columns'] {
+  return [encodeTuples(rows), encode(weights)];
+}
+
+export function pack(piece: Piece): Piece {
+  if ('columns' in piece || piece.rows.length < MIN_PACKED_ROWS) return piece;
+  return { channel: piece.channel, columns: toColumns(piece) };
+}
+
+export function unpack(piece: Piece): OpenPiece {
+  if (!('columns' in piece)) return piece;
+  const [rows, weights] = piece.columns;
+  return { channel: piece.channel, rows: decode(rows) as Row[], weights: decode(weights) as number[] };
+}
+
+/** What all stages that emit pieces have in common. */
+export const EMITS_PIECES = {
+  emits: 'freely',
+  pack,
+  ignores: ['times', 'watermarks', 'keys'],
+} as const satisfies Partial<Stage>;
+
+/** The `wants` of a node that reads these channels. */
+export function onChannels(channels: Iterable<string>): (piece: Piece) => boolean {
+  const wanted = new Set(channels);
+  return ({ channel }) => wanted.has(channel);
+}

@@ -1,0 +1,225 @@
+import { MillraceError } from '../../core/errors.js';
+import { Fifo } from '../../core/fifo.js';
+import { type Deferred, deferred } from '../../core/promises.js';
+import { type Graph, toPlan } from '../../plan/graph.js';
+import type { Program } from '../../runtime/dataflow/program.js';
+import type { JobOwner } from '../../runtime/job-ends.js';
+import { JobRun } from '../../runtime/job-run.js';
+import { createPort } from '../../runtime/ports/create-port.js';
+import type { Storage } from '../../runtime/restore/storage.js';
+import { revise } from '../../runtime/revision.js';
+import { backoffLimits } from '../../supervisor/restart-budget.js';
+import { isSqlError, SqlError } from '../errors.js';
+import type { Catalog } from '../plan/catalog.js';
+import { connectorsFor, type DatabaseParams, DEFINITION } from './definition.js';
+import type { Engine, RelationRows, TableWrite } from './engine-contract.js';
+import { CHANNELS, numberPiece } from './graph/add-writes.js';
+import { graphOf, maintainedIn } from './graph/catalog-graph.js';
+import type { Piece } from './graph/piece.js';
+import { Intake } from './intake.js';
+import type { EngineOptions, EngineSetting } from './open-engine.js';
+import { RowsPort } from './ports/rows-port.js';
+import { StoppableSink } from './ports/stoppable-sink.js';
+import { Reports } from './reports.js';
+
+/** What has been found in the `stateDir`, or what an empty database has. */
+interface Found {
+  readonly storage: Storage;
+  readonly catalog: Catalog;
+  readonly graph: Graph;
+}
+
+const RESTART = { maxRestarts: 3, withinMs: Infinity, ...backoffLimits('database', {}, 20) };
+
+/** A database as one job. */
+export class JobEngine implements Engine {
+  readonly run: JobRun;
+  private readonly rows: RowsPort;
+  private readonly intake: Intake;
+  private readonly reports: Reports;
+  private readonly failure = deferred<never>();
+  /** The callers that wait for a commit, in the order of their changes. */
+  private readonly waiting = new Fifo<{ readonly number: number; readonly done: Deferred<void> }>();
+  private changes = 0;
+  private revisions = 0;
+
+  constructor(
+    setting: EngineSetting,
+    private readonly options: EngineOptions,
+    { storage, catalog, graph }: Found,
+  ) {
+    const { threads, stateDir } = options;
+    this.rows = new RowsPort(catalog, setting.tuning);
+    this.intake = new Intake(this.rows, threads > 0);
+    this.reports = new Reports(() => this.run.state, this.rows, options);
+    this.run = new JobRun({
+      ...setting,
+      name: 'database',
+      graph,
+      storage,
+      stateDir,
+      store: 'heap',
+      dropState: [],
+      releasesAtOnce: false,
+      owner: this.asOwner(),
+      threads: { min: threads, max: threads },
+      programFor: () => this.programOf(catalog, graph),
+      restart: RESTART,
+      signal: undefined,
+    });
+    this.run.isWatched = true;
+    this.failed.catch(() => {});
+    this.run.state.events.emitter
+      .on('warning', (warning) => options.onWarning(warning))
+      .on('dead-letter', (letter) => this.reports.deadLetter(letter))
+      .once('commit', () => this.reports.checkForLateRows(false))
+      .on('commit', () => this.afterCommit());
+  }
+
+  get catalog(): Catalog {
+    return this.rows.catalog;
+  }
+
+  get epoch(): number {
+    return this.rows.epoch;
+  }
+
+  get failed(): Promise<never> {
+    return this.failure.promise;
+  }
+
+  async start(): Promise<void> {
+    await this.run.started;
+    void this.run.ended.then(({ error }) => {
+      for (const { done } of this.waiting.drain()) done.reject(error ?? closedError());
+      if (!error) return;
+      this.failure.reject(error);
+      const message = `the database has failed, and takes no more writes: ${error.message}`;
+      this.options.onWarning(new MillraceError('JOB_FAILED', message, { cause: error }));
+    });
+  }
+
+  rowsOf(relation: number): RelationRows {
+    const rows = this.rows.relations.get(relation);
+    if (!rows) throw new SqlError('undefined_table', 'a relation that the statement reads has been dropped');
+    return rows;
+  }
+
+  clockOf(relation: number): number {
+    return this.rows.clocks.get(relation) ?? -Infinity;
+  }
+
+  countsOf(relation: number): ReturnType<Engine['countsOf']> {
+    return this.reports.countsOf(relation);
+  }
+
+  async write(writes: readonly TableWrite[]): Promise<void> {
+    if (this.isOver) return this.refuse();
+    await this.whenCommitted(this.send(this.intake.ofWrites(writes), writes, undefined));
+  }
+
+  async redefine(catalog: Catalog): Promise<void> {
+    if (this.isOver) return this.refuse();
+    const before = new Set(maintainedIn(this.catalog).map(({ id }) => id));
+    const after = maintainedIn(catalog);
+    const added = after.filter(({ id }) => !before.has(id));
+    if (added.length === 0 && after.length === before.size)
+      return this.whenCommitted(this.send([], [], catalog));
+
+    const { environment } = this.options;
+    const graph = graphOf({ catalog, environment, connectors: await connectorsFor(catalog) });
+    const sendFirst = (): void => void this.send(this.intake.ofNewViews(added), [], catalog);
+    await revise(this.run, { graph, program: this.programOf(catalog, graph), sendFirst }).catch((error) => {
+      this.rows.forget();
+      throw isSqlError(error.cause) ? error.cause : error;
+    });
+    if (this.catalog !== catalog) await this.refuse();
+  }
+
+  async flush(): Promise<void> {
+    const { run } = this;
+    const { state } = run;
+    if (this.isOver) return this.refuse();
+    if (this.waiting.length > 0) await this.whenCommitted(this.changes);
+    const isReading = (): boolean =>
+      state.sources.some(
+        (each) => each.isBounded && !each.isStopped && each.committed.some(({ ended }) => !ended),
+      );
+    while (isReading()) if (!(await run.whileRunning(state.committed.wait()))) return this.refuse();
+    await state.settle();
+    await Promise.all(state.ports.map(({ port }) => port.flush?.()));
+  }
+
+  async close(): Promise<void> {
+    const { run } = this;
+    const hadEnded = run.state.hasEnded;
+    await run.whileRunning(run.inTurn(async () => run.stop('keep')));
+    const { error } = await run.ended;
+    if (error && !hadEnded) throw error;
+  }
+
+  private get isOver(): boolean {
+    return this.run.state.hasEnded || this.run.state.stopping !== undefined;
+  }
+
+  private async refuse(): Promise<never> {
+    throw (await this.run.ended).error ?? closedError();
+  }
+
+  /** Gives the number of the change. */
+  private send(
+    pieces: readonly Piece[],
+    writes: readonly TableWrite[],
+    catalog: Catalog | undefined,
+  ): number {
+    const number = ++this.changes;
+    const [input] = this.run.state.inputs;
+    input.handle.trySend([...pieces, numberPiece(CHANNELS.receipt, number)]);
+    this.rows.expect({ number, writes, catalog });
+    // This ends the epoch at once, even while sources flow. The caller hears of a failure in another way.
+    input.flush().catch(() => {});
+    return number;
+  }
+
+  private whenCommitted(number: number): Promise<void> {
+    const done = deferred();
+    this.waiting.push({ number, done });
+    return done.promise;
+  }
+
+  private afterCommit(): void {
+    const { waiting, rows } = this;
+    this.reports.checkForLateRows(true);
+    while ((waiting.peek()?.number ?? Infinity) <= rows.committed) waiting.shift()?.done.resolve();
+  }
+
+  private asOwner(): JobOwner {
+    return {
+      createPort: (node, setup) =>
+        node.sink
+          ? new StoppableSink(createPort(node, setup), (cause) => this.reports.sinkStopped(node, cause))
+          : this.rows,
+      onSourceFailure: (node, cause) => {
+        this.reports.sourceStopped(node, cause);
+        this.run.state.committed.notify(); // A flush waits for it no longer.
+      },
+    };
+  }
+
+  private programOf(catalog: Catalog, graph: Graph): Program {
+    const { threads, functions } = this.options;
+    return {
+      definition: { ...DEFINITION, siblings: 1 },
+      module: undefined,
+      params: { value: { catalog, functions } satisfies DatabaseParams },
+      plan: toPlan(graph),
+      threads,
+      onError: 'restart',
+      revision: this.revisions++,
+    };
+  }
+}
+
+function closedError(): SqlError {
+  return new SqlError('admin_shutdown', 'the database is closed');
+}

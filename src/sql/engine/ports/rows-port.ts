@@ -1,0 +1,136 @@
+import type { Records } from '../../../mailbox/records.js';
+import type { Tuning } from '../../../runtime/pace.js';
+import type { Port, PortStorage } from '../../../runtime/ports/port.js';
+import type { PortState } from '../../../state/commits/commit.js';
+import type { Catalog } from '../../plan/catalog.js';
+import type { Delta } from '../../steps/step.js';
+import type { TableWrite } from '../engine-contract.js';
+import { CHANNELS, numberIn } from '../graph/add-writes.js';
+import { type Piece, unpack } from '../graph/piece.js';
+import { RowLogs } from './row-logs.js';
+import { StoredRows } from './stored-rows.js';
+
+/** What one call of the engine does. It waits here while its receipt goes through the job. */
+export interface Change {
+  readonly number: number;
+  readonly writes: readonly TableWrite[];
+  readonly catalog: Catalog | undefined;
+}
+
+/** What the next commit does. */
+interface Prepared {
+  readonly receipt: number;
+  readonly catalog: Catalog;
+  readonly relations: ReadonlyMap<number, StoredRows>;
+  readonly clocks: ReadonlyMap<number, number>;
+  readonly deltas: ReadonlyMap<number, readonly Delta[]>;
+}
+
+/** Holds the catalog, and the rows of all tables and materialized views. They all change at once, at a commit. */
+export class RowsPort implements Port {
+  relations: ReadonlyMap<number, StoredRows>;
+  clocks: ReadonlyMap<number, number> = new Map();
+  epoch = 0;
+  /** The number of the last change that is committed. */
+  committed = 0;
+  private waiting: Change[] = [];
+  private logs: RowLogs | undefined;
+  /** What has arrived in the open epoch. */
+  private receipt = 0;
+  private deltas = new Map<number, Delta[]>();
+  private prepared: Prepared | undefined;
+
+  constructor(
+    public catalog: Catalog,
+    private readonly tuning: Tuning,
+  ) {
+    this.relations = relationsOf(catalog, new Map());
+  }
+
+  expect(change: Change): void {
+    this.waiting.push(change);
+  }
+
+  /** Forgets the changes that have not been committed, and never will be. */
+  forget(): void {
+    this.waiting = [];
+  }
+
+  restore(saved: PortState, { store }: PortStorage): void {
+    if (!store.cursors) return;
+    this.logs = new RowLogs(store.logs, this.tuning.compaction.slackBytes, saved);
+    this.clocks = new Map(saved.unkeyed as [number, number][] | undefined);
+    for (const [id, rows] of this.relations) rows.apply(this.logs.read(id));
+  }
+
+  begin(): void {
+    this.receipt = this.committed;
+    this.deltas = new Map();
+    this.prepared = undefined;
+    this.logs?.rollBack();
+  }
+
+  write(records: Records): void {
+    for (const piece of records.read() as Piece[]) {
+      if (piece.channel === CHANNELS.receipt) this.receipt = numberIn(piece);
+      else this.note(Number(piece.channel), unpack(piece));
+    }
+  }
+
+  prepare(): void {
+    const { receipt, deltas } = this;
+    let { catalog, clocks, relations } = this;
+    for (const change of this.waiting) {
+      if (change.number > receipt) break;
+      for (const { relation, delta, clock } of change.writes) {
+        this.note(relation, delta);
+        if (clock !== undefined && clock > (clocks.get(relation) ?? -Infinity)) {
+          clocks = new Map(clocks).set(relation, clock);
+        }
+      }
+      if (!change.catalog) continue;
+      catalog = change.catalog;
+      relations = relationsOf(catalog, relations);
+      clocks = new Map([...clocks].filter(([id]) => relations.has(id)));
+    }
+    this.prepared = { receipt, catalog, relations, clocks, deltas };
+    this.deltas = new Map();
+  }
+
+  save(): PortState {
+    const { catalog, relations, clocks, deltas } = this.prepared as Prepared;
+    if (!this.logs) return {};
+    const stores = this.logs.save(relations, deltas, catalog === this.catalog ? undefined : catalog);
+    return { stores, unkeyed: [...clocks] };
+  }
+
+  commit(epoch: number): void {
+    const { receipt, catalog, relations, clocks, deltas } = this.prepared as Prepared;
+    this.prepared = undefined;
+    this.logs?.commit();
+    this.waiting = this.waiting.filter(({ number }) => number > receipt);
+    this.epoch = epoch;
+    this.catalog = catalog;
+    this.relations = relations;
+    this.clocks = clocks;
+    for (const [id, changes] of deltas) relations.get(id)?.apply(changes);
+    this.committed = receipt;
+    for (const [id, changes] of deltas) relations.get(id)?.announce(changes, epoch);
+  }
+
+  private note(relation: number, delta: Delta): void {
+    const deltas = this.deltas.get(relation) ?? [];
+    this.deltas.set(relation, deltas);
+    deltas.push(delta);
+  }
+}
+
+function relationsOf(
+  { relations }: Catalog,
+  before: ReadonlyMap<number, StoredRows>,
+): Map<number, StoredRows> {
+  const stored = relations.filter((each) => each.kind === 'table' || each.kind === 'materialized view');
+  return new Map(
+    stored.map((relation) => [relation.id, before.get(relation.id) ?? new StoredRows(relation)]),
+  );
+}

@@ -1,0 +1,60 @@
+import { MillraceError, messageOf } from '../../core/errors.js';
+import type { GraphNode } from '../../plan/graph.js';
+import { Counter } from '../../runtime/dataflow/counters.js';
+import type { DeadLetter } from '../../runtime/dataflow/mail.js';
+import type { JobState } from '../../runtime/job-state.js';
+import type { Engine } from './engine-contract.js';
+import type { EngineOptions } from './open-engine.js';
+import type { RowsPort } from './ports/rows-port.js';
+
+/** Puts what happens to the job's nodes down to the views and sinks that they are part of. */
+export class Reports {
+  /** The relations that have had late rows. */
+  private readonly late = new Set<unknown>();
+
+  constructor(
+    private readonly job: () => JobState,
+    private readonly rows: RowsPort,
+    private readonly options: EngineOptions,
+  ) {}
+
+  countsOf(relation: number): ReturnType<Engine['countsOf']> {
+    const { nodes, saved } = this.job();
+    const own = nodes.filter(({ config }) => config.relation === relation);
+    const total = (counter: number): number =>
+      own.reduce((sum, { id }) => sum + (saved[id]?.counts[counter] ?? 0), 0);
+    return { deadLetters: total(Counter.skipped), late: total(Counter.late) };
+  }
+
+  deadLetter({ operator, record, error }: DeadLetter): void {
+    const node = this.job().nodes.find(({ name }) => name === operator) as GraphNode;
+    this.options.onDeadLetter({ view: this.nameOf(node), row: record, error });
+  }
+
+  /** Called after each commit. Unless it `warns`, it only takes note of what earlier runs have counted. */
+  checkForLateRows(warns: boolean): void {
+    const { nodes, saved } = this.job();
+    for (const node of nodes) {
+      if (!saved[node.id]?.counts[Counter.late] || this.late.has(node.config.relation)) continue;
+      this.late.add(node.config.relation);
+      const message = `"${this.nameOf(node)}" leaves out rows that are behind the WATERMARK of their source`;
+      if (warns) this.options.onWarning(new MillraceError('LATE', message));
+    }
+  }
+
+  sourceStopped(node: GraphNode, cause: unknown): void {
+    const message =
+      `"${this.nameOf(node)}" has stopped reading its source: ${messageOf(cause)}\n` +
+      '  It tries again when the database is next opened. To read the source afresh, drop it and create it again';
+    this.options.onWarning(new MillraceError('SOURCE_FAILED', message, { cause }));
+  }
+
+  sinkStopped(node: GraphNode, cause: unknown): void {
+    const message = `the sink "${this.nameOf(node)}" has stopped: ${messageOf(cause)}\n  Drop it and create it again`;
+    this.options.onWarning(new MillraceError('SINK_FAILED', message, { cause }));
+  }
+
+  private nameOf({ name, config }: GraphNode): string {
+    return this.rows.catalog.relations.find(({ id }) => id === config.relation)?.name ?? name;
+  }
+}
