@@ -18,6 +18,8 @@ export const MAX_PARAMETERS = 65_535;
 export const MAX_STRING_LENGTH = 64 * 1024 * 1024;
 /** Of `WITH RECURSIVE`. */
 export const MAX_RECURSION_ROUNDS = 100_000;
+/** Of its result. A row counts once more for each 100 characters of text in it. */
+export const MAX_RECURSION_ROWS = 2_000_000;
 /** Of a result that is held in memory. */
 export const MAX_RESULT_ROWS = 10_000_000;
 /** Of one message over the wire. */
