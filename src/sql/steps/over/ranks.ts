@@ -35,11 +35,11 @@ export function ranking(name: keyof typeof CELLS, peers: RowOrder): WindowFuncti
 }
 
 /** These depend on the size of the partition, so their stretch is always all of it. */
-function ofWhole(valueOf: (stretch: Stretch, i: number, size: number) => Value): WindowFunction {
+function ofWhole(valueAt: (stretch: Stretch, i: number, size: number) => Value): WindowFunction {
   return {
     back: EVERYWHERE,
     ahead: EVERYWHERE,
-    over: (stretch) => (i) => valueOf(stretch, i, stretch.rows.length),
+    over: (stretch) => (i) => valueAt(stretch, i, stretch.rows.length),
   };
 }
 

@@ -93,7 +93,7 @@ export class Repair {
       const isSame = row ? endsWith(row, entry.outputs) : entry.outputs === null;
       if (isSame && kept === entry.summary) continue;
       edited.push(rows[i]);
-      const outputs = row && row.slice(window.width);
+      const outputs = row?.slice(window.width) ?? null;
       entries.push(kept ? { outputs, summary: kept } : { outputs });
       if (isSame) continue;
       partitions.retract(rows[i], entry, result);
