@@ -1,6 +1,14 @@
 /** The relations of pg_catalog that describe relations, and their columns and keys. */
 import type { RelationColumn } from '../plan/catalog.js';
-import { ACCESS_METHODS, type Class, definitionOf, isNotNull, type Objects, OWNER, SCHEMAS } from './objects.js';
+import {
+  ACCESS_METHODS,
+  type Class,
+  definitionOf,
+  isNotNull,
+  type Objects,
+  OWNER,
+  SCHEMAS,
+} from './objects.js';
 import { sizeOf } from './type-oids.js';
 import { declaredOid, packModifier } from './type-text.js';
 import { bool, int, real, small, smalls, text, texts, type Virtual, virtual } from './virtual.js';
@@ -27,7 +35,13 @@ const FIRST_SERVER_OID = 13_500;
 /** Far above those of relations. */
 const FIRST_DEFAULT_OID = 2 ** 30;
 
-const METHOD_OF_KIND = { r: ACCESS_METHODS.heap, m: ACCESS_METHODS.heap, i: ACCESS_METHODS.btree, v: 0, f: 0 };
+const METHOD_OF_KIND = {
+  r: ACCESS_METHODS.heap,
+  m: ACCESS_METHODS.heap,
+  i: ACCESS_METHODS.btree,
+  v: 0,
+  f: 0,
+};
 
 export const CLASS_RELATIONS: Readonly<Record<string, Virtual>> = {
   pg_class: virtual((objects) => objects.classes.values(), {
@@ -84,7 +98,10 @@ export const CLASS_RELATIONS: Readonly<Record<string, Virtual>> = {
     attfdwoptions: texts(),
   }),
   pg_attrdef: virtual(
-    (objects) => attributesOf(objects.ofKind('r', 'f')).filter((column) => column.text !== undefined).entries(),
+    (objects) =>
+      attributesOf(objects.ofKind('r', 'f'))
+        .filter((column) => column.text !== undefined)
+        .entries(),
     {
       oid: int(([i]) => FIRST_DEFAULT_OID + i),
       adrelid: int(([, { of }]) => of.oid),

@@ -13,7 +13,13 @@ const TABLE_TYPES = new Map([
   ['f', 'FOREIGN'],
 ]);
 
-const BITS: Readonly<Partial<Record<Type, number>>> = { int2: 16, int4: 32, int8: 64, float4: 24, float8: 53 };
+const BITS: Readonly<Partial<Record<Type, number>>> = {
+  int2: 16,
+  int4: 32,
+  int8: 64,
+  float4: 24,
+  float8: 53,
+};
 
 /** PostgreSQL leaves materialized views out. Here they are what a tool is most likely to look for. */
 const listed = (objects: Objects): Class[] => objects.ofKind('r', 'v', 'm', 'f');

@@ -120,7 +120,9 @@ function indexesOf(table: Class): Index[] {
     const { name, type, modifier } = table.columns[place];
     return { name, type, ...(modifier && { modifier }) };
   });
-  return [{ oid: table.oid + 1, schema: 'public', name: `${table.name}_pkey`, kind: 'i', columns, table, places }];
+  return [
+    { oid: table.oid + 1, schema: 'public', name: `${table.name}_pkey`, kind: 'i', columns, table, places },
+  ];
 }
 
 /** The query of a view, as it was written. */
@@ -128,7 +130,9 @@ export function definitionOf({ relation }: Class): string | null {
   if (relation?.kind === 'view') return ` ${relation.query};`;
   if (relation?.kind !== 'materialized view') return null;
   const [statement] = parseStatements(relation.text);
-  return 'querySpan' in statement ? ` ${relation.text.slice(statement.querySpan.at, statement.querySpan.end)};` : null;
+  return 'querySpan' in statement
+    ? ` ${relation.text.slice(statement.querySpan.at, statement.querySpan.end)};`
+    : null;
 }
 
 export function isNotNull(objects: Objects, of: Class, place: number): boolean {

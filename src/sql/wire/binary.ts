@@ -22,38 +22,12 @@ const JSONB_VERSION = 1;
 const DAYS_TO_2000 = 10_957;
 const MICROS_TO_2000 = BigInt(DAYS_TO_2000) * 86_400_000_000n;
 
-/** The ends of an integer's range stand for the infinities. */
-const MAX_INT32 = 2 ** 31 - 1;
-const MAX_INT64 = 2n ** 63n - 1n;
-
 /** Going through its text refuses what is out of range. */
 const checked = (type: Type, value: Value): Value => parseText(type, toText(type, value));
 
-const date: Codec = {
-  write(out, value) {
-    if (value === Infinity || value === -Infinity) out.int32(value > 0 ? MAX_INT32 : ~MAX_INT32);
-    else out.int32((value as number) - DAYS_TO_2000);
-  },
-  read(body) {
-    const days = body.int32();
-    if (days === MAX_INT32 || days === ~MAX_INT32)
-      return parseText('date', days > 0 ? 'infinity' : '-infinity');
-    return checked('date', days + DAYS_TO_2000);
-  },
-};
-
 const timestamp: Codec = {
-  write(out, value) {
-    if (value === Infinity || value === -Infinity) out.int64(value > 0 ? MAX_INT64 : ~MAX_INT64);
-    else out.int64(BigInt(value as number) - MICROS_TO_2000);
-  },
-  read(body) {
-    const micros = body.int64();
-    if (micros === MAX_INT64 || micros === ~MAX_INT64) {
-      return parseText('timestamp', micros > 0 ? 'infinity' : '-infinity');
-    }
-    return checked('timestamp', toInt8(micros + MICROS_TO_2000));
-  },
+  write: (out, value) => out.int64(BigInt(value as number) - MICROS_TO_2000),
+  read: (body) => checked('timestamp', toInt8(body.int64() + MICROS_TO_2000)),
 };
 
 const CODECS: Readonly<Record<ScalarType, Codec>> = {
@@ -74,7 +48,10 @@ const CODECS: Readonly<Record<ScalarType, Codec>> = {
     read: (body) => parseText('numeric', readNumeric(body)),
   },
   varchar: { write: (out, value) => out.text(value as string), read: (body) => decodeText(body.rest()) },
-  date,
+  date: {
+    write: (out, value) => out.int32((value as number) - DAYS_TO_2000),
+    read: (body) => checked('date', body.int32() + DAYS_TO_2000),
+  },
   timestamp,
   timestamptz: timestamp,
   interval: {
@@ -82,10 +59,7 @@ const CODECS: Readonly<Record<ScalarType, Codec>> = {
       const { months, days, micros } = partsOfInterval(value as string);
       out.int64(BigInt(micros)).int32(days).int32(months);
     },
-    read(body) {
-      const [micros, days, months] = [body.int64(), body.int32(), body.int32()];
-      return toInterval(months, days, toInt8(micros));
-    },
+    read: (body) => toInterval({ micros: Number(body.int64()), days: body.int32(), months: body.int32() }),
   },
   jsonb: {
     write: (out, value) => out.byte(JSONB_VERSION).text(value as string),
