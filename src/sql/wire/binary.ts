@@ -2,9 +2,10 @@
 import { SqlError, unsupported } from '../errors.js';
 import { JSON_OID, oidOf, typeOfOid } from '../pg-catalog/type-oids.js';
 import { itemsOf, toArray } from '../values/array.js';
+import { DAY, toDate, toTimestamp } from '../values/calendar.js';
 import { toInt8 } from '../values/int8.js';
 import { partsOfInterval, toInterval } from '../values/interval.js';
-import { parseText, toText } from '../values/text.js';
+import { parseText } from '../values/text.js';
 import { displayName, elementOf } from '../values/type-names.js';
 import type { ScalarType, Type, Value } from '../values/types.js';
 import { readNumeric, writeNumeric } from './binary-numeric.js';
@@ -20,14 +21,14 @@ const JSONB_VERSION = 1;
 
 /** PostgreSQL counts from the year 2000. */
 const DAYS_TO_2000 = 10_957;
-const MICROS_TO_2000 = BigInt(DAYS_TO_2000) * 86_400_000_000n;
-
-/** Going through its text refuses what is out of range. */
-const checked = (type: Type, value: Value): Value => parseText(type, toText(type, value));
+const MICROS_TO_2000 = BigInt(DAYS_TO_2000) * BigInt(DAY);
 
 const timestamp: Codec = {
   write: (out, value) => out.int64(BigInt(value as number) - MICROS_TO_2000),
-  read: (body) => checked('timestamp', toInt8(body.int64() + MICROS_TO_2000)),
+  read(body) {
+    const [micros, day] = [body.int64() + MICROS_TO_2000, BigInt(DAY)];
+    return toTimestamp(Number(micros / day), Number(micros % day));
+  },
 };
 
 const CODECS: Readonly<Record<ScalarType, Codec>> = {
@@ -50,7 +51,7 @@ const CODECS: Readonly<Record<ScalarType, Codec>> = {
   varchar: { write: (out, value) => out.text(value as string), read: (body) => decodeText(body.rest()) },
   date: {
     write: (out, value) => out.int32((value as number) - DAYS_TO_2000),
-    read: (body) => checked('date', body.int32() + DAYS_TO_2000),
+    read: (body) => toDate(body.int32() + DAYS_TO_2000),
   },
   timestamp,
   timestamptz: timestamp,
