@@ -4,10 +4,11 @@ import { type Column, type Expression, literal } from '../expressions/expression
 import { MAX_COPIED_PARTS, MAX_NESTING, MAX_PARAMETERS, MAX_PLAN_NODES } from '../limits.js';
 import type { Catalog } from '../plan/catalog.js';
 import type { Plan } from '../plan/plan.js';
-import type { Name } from '../syntax/expression-tree.js';
+import type { ExpressionTree, Name } from '../syntax/expression-tree.js';
 import { parseQuery } from '../syntax/parse.js';
 import type { FromTree, QueryTree } from '../syntax/query-tree.js';
 import type { Type, TypedValue } from '../values/types.js';
+import type { Scope } from './scope.js';
 
 /** Gives the rows of an item of FROM that the catalog doesn't hold, such as a file. */
 export type External = (
@@ -15,12 +16,16 @@ export type External = (
   context: BindContext,
 ) => { readonly name: string; readonly plan: Plan } | undefined;
 
+/** The same for an expression, such as a call of one of pg_catalog's functions. It is asked first for each. */
+export type ExternalExpression = (tree: ExpressionTree, scope: Scope) => Expression | undefined;
+
 export interface BindOptions {
   readonly catalog: Catalog;
   readonly environment: Environment;
   /** They have no values while a statement is being described. */
   readonly parameters: readonly (TypedValue | { readonly type: Type | undefined })[];
   readonly external?: External | undefined;
+  readonly externalExpression?: ExternalExpression | undefined;
 }
 
 /** What all parts of one statement share while they are bound. */
@@ -28,6 +33,7 @@ export class BindContext {
   readonly catalog: Catalog;
   readonly environment: Environment;
   readonly external: External | undefined;
+  readonly externalExpression: ExternalExpression | undefined;
   /** The ids of the relations and functions that the statement names, also through views. */
   readonly reads = new Set<number>();
   readonly parameterTypes: (Type | undefined)[];
@@ -42,10 +48,11 @@ export class BindContext {
   private readonly parameters: BindOptions['parameters'];
   private readonly parsed = new Map<string, QueryTree>();
 
-  constructor({ catalog, environment, parameters, external }: BindOptions) {
+  constructor({ catalog, environment, parameters, external, externalExpression }: BindOptions) {
     this.catalog = catalog;
     this.environment = environment;
     this.external = external;
+    this.externalExpression = externalExpression;
     this.parameters = parameters;
     this.parameterTypes = parameters.map(({ type }) => (type === 'unknown' ? undefined : type));
   }

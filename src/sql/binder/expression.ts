@@ -26,7 +26,7 @@ const COLLATIONS = ['C', 'POSIX', 'default', 'ucs_basic'];
 /** Its type is 'unknown' if it is a bare string, NULL or parameter. */
 export function bindExpression(tree: ExpressionTree, scope: Scope): Expression {
   try {
-    return bindByKind(tree, scope);
+    return scope.context.externalExpression?.(tree, scope) ?? bindByKind(tree, scope);
   } catch (error) {
     if (isSqlError(error)) error.at ??= tree.at;
     throw error;

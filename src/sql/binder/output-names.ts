@@ -42,7 +42,7 @@ function fallbackName(tree: ExpressionTree): string {
 }
 
 function nameOfType(written: TypeName): string {
-  if (['text', 'json', 'name', 'oid', 'regclass'].includes(written.name)) return written.name;
+  if (/^(text|json|name|oid|reg[a-z]+)$/.test(written.name)) return written.name;
   const { type } = bindType({ ...written, isArray: false });
   return type === 'boolean' ? 'bool' : type;
 }

@@ -1,5 +1,6 @@
 import { BindContext } from '../binder/context.js';
 import { locate, SqlError, unsupported } from '../errors.js';
+import { SystemCatalogs } from '../pg-catalog/system-catalogs.js';
 import type { Plan } from '../plan/plan.js';
 import { parseStatements } from '../syntax/parse.js';
 import type { FromTree } from '../syntax/query-tree.js';
@@ -45,7 +46,7 @@ export class DatabaseSession implements Session {
     try {
       this.closing.throwIfAborted();
       const scene = this.sceneFor(
-        text,
+        { statement, text },
         declared.map((type) => ({ type })),
         NEVER,
         () => {},
@@ -74,7 +75,7 @@ export class DatabaseSession implements Session {
         if (statement.kind !== 'insert' || !isBlind(statement)) await writes.settle();
       }
       signal.throwIfAborted();
-      const scene = this.sceneFor(text, parameters, signal, endTurn);
+      const scene = this.sceneFor({ statement, text }, parameters, signal, endTurn);
       const { columns, run } = bind(statement, scene);
       scene.context.checkParameters();
       const { count, rows = [], late = 0, notices = [] } = await run();
@@ -111,10 +112,18 @@ export class DatabaseSession implements Session {
     return { signal: controller.signal, forget };
   }
 
-  private sceneFor(text: string, parameters: Parameters, signal: AbortSignal, endTurn: () => void): Scene {
+  private sceneFor(
+    { statement, text }: Parsed,
+    parameters: Parameters,
+    signal: AbortSignal,
+    endTurn: () => void,
+  ): Scene {
     const { engine, writes } = this.shared;
-    const environment = { ...this.shared.environment, statementTime: Date.now() * 1000 };
-    const external = (from: FromTree): { name: string; plan: Plan } | undefined => standInPlan(from, scene);
+    const { catalog } = engine;
+    const { functions } = this.shared.environment;
+    const viewpoint = { catalog, functions, user: this.options.user, settings: this.settings };
+    const system = new SystemCatalogs(viewpoint, keeperOf(statement));
+    const environment = { functions: system.functions, statementTime: Date.now() * 1000 };
     const scene: Scene = {
       ...this.shared,
       environment,
@@ -122,7 +131,13 @@ export class DatabaseSession implements Session {
       signal,
       session: this.options,
       settings: this.own,
-      context: new BindContext({ catalog: engine.catalog, environment, parameters, external }),
+      context: new BindContext({
+        catalog,
+        environment,
+        parameters,
+        external: (from, context) => standInPlan(from, scene) ?? system.relation(from, context),
+        externalExpression: (tree, scope) => system.expression(tree, scope),
+      }),
       standIns: new Map(),
       standInTrees: new Map(),
       async commit(changes, claims) {
@@ -148,6 +163,13 @@ function standInPlan(
   const picks = fields.map((_, place) => place);
   const traits = { isAppendOnly: true, key: undefined, bounds: [] };
   return { name, plan: { kind: 'scan', relation, name, columns, picks, ...traits } };
+}
+
+/** What the statement makes, if that keeps a plan or an expression. A view or a function keeps only its text. */
+function keeperOf(statement: Statement): string | undefined {
+  if (statement.kind === 'explain') return keeperOf(statement.statement);
+  const made = /^create (materialized view|sink|table|source)$/.exec(statement.kind);
+  return made ? `a ${made[1]}` : undefined;
 }
 
 function changesDatabase({ kind }: Statement): boolean {

@@ -3,7 +3,7 @@ import { SqlError } from '../errors.js';
 import { toArray } from '../values/array.js';
 import { displayName } from '../values/type-names.js';
 import type { Type, Value } from '../values/types.js';
-import { NAMING_TYPES, quoteName } from './names.js';
+import { quoteName, REGCLASS, requireOid } from './names.js';
 import { DATABASE, definitionOf, type Index, type Objects, OWNER, type Routine } from './objects.js';
 import { UTF8_ENCODING } from './other-relations.js';
 import { formatType } from './type-text.js';
@@ -25,9 +25,6 @@ function fn(returns: Type, run: CatalogFunction['run'], ...signatures: Argument[
 const unknown = (): null => null;
 const user = fn('varchar', (objects) => objects.user);
 const database = fn('varchar', () => DATABASE.name);
-
-/** There is one role, and it may do all. */
-const privilege = fn('boolean', () => true, ['varchar', 'varchar'], ['oid', 'varchar']);
 
 function ofRoutine(describe: (routine: Routine) => string | undefined): CatalogFunction {
   const run = ({ routines }: Objects, oid: number): string | undefined => {
@@ -57,8 +54,8 @@ function constraintDefinition({ indexes }: Objects, oid: number): string | undef
   return index && `PRIMARY KEY (${keyColumns(index).join(', ')})`;
 }
 
-function viewDefinition({ classes }: Objects, oid: number): string | null | undefined {
-  const found = classes.get(oid);
+function viewDefinition(objects: Objects, view: number | string): string | null | undefined {
+  const found = objects.classes.get(typeof view === 'string' ? requireOid(REGCLASS, objects, view) : view);
   return found && definitionOf(found);
 }
 
@@ -69,7 +66,8 @@ function isVisible(objects: Objects, oid: number): boolean | undefined {
 
 function setting({ settings }: Objects, name: string, mayBeMissing = false): string | undefined {
   const value = settings.get(name.toLowerCase());
-  if (value === undefined && !mayBeMissing) throw new SqlError('undefined_object', `there is no setting "${name}"`);
+  if (value === undefined && !mayBeMissing)
+    throw new SqlError('undefined_object', `there is no setting "${name}"`);
   return value;
 }
 
@@ -89,18 +87,36 @@ export const CATALOG_FUNCTIONS = new Map<string, CatalogFunction>(
     current_database: database,
     current_catalog: database,
     current_schema: fn('varchar', () => 'public'),
-    current_schemas: fn('varchar[]', (_, all: boolean) => toArray(all ? ['pg_catalog', 'public'] : ['public']), ['boolean']),
+    current_schemas: fn(
+      'varchar[]',
+      (_, all: boolean) => toArray(all ? ['pg_catalog', 'public'] : ['public']),
+      ['boolean'],
+    ),
     current_setting: fn('varchar', setting, ['varchar'], ['varchar', 'boolean']),
     version: fn('varchar', ({ settings }) => `PostgreSQL ${settings.get('server_version')} (millrace)`),
 
-    format_type: fn('varchar', (_, oid: number, packed: number | null) => formatType(oid, packed ?? -1), ['oid', 'int4']),
+    format_type: fn('varchar', (_, oid: number, packed: number | null) => formatType(oid, packed ?? -1), [
+      'oid',
+      'int4',
+    ]),
     pg_encoding_to_char: fn('varchar', (_, code: number) => (code === UTF8_ENCODING ? 'UTF8' : ''), ['int4']),
-    pg_get_userbyid: fn('varchar', (objects, oid: number) => (oid === OWNER ? objects.user : `unknown (OID=${oid})`), ['oid']),
+    pg_get_userbyid: fn(
+      'varchar',
+      (objects, oid: number) => (oid === OWNER ? objects.user : `unknown (OID=${oid})`),
+      ['oid'],
+    ),
     // The catalogs hold an expression as its text.
     pg_get_expr: fn('varchar', (_, text: string) => text, ['varchar', 'oid'], ['varchar', 'oid', 'boolean']),
     pg_get_indexdef: fn('varchar', indexDefinition, ['oid'], ['oid', 'int4', 'boolean']),
     pg_get_constraintdef: fn('varchar', constraintDefinition, ['oid'], ['oid', 'boolean']),
-    pg_get_viewdef: fn('varchar', viewDefinition, ['oid'], ['oid', 'boolean']),
+    pg_get_viewdef: fn(
+      'varchar',
+      viewDefinition,
+      ['oid'],
+      ['oid', 'boolean'],
+      ['varchar'],
+      ['varchar', 'boolean'],
+    ),
     pg_get_function_arguments: argumentsOf,
     pg_get_function_identity_arguments: argumentsOf,
     pg_get_function_result: ofRoutine(({ returns }) => displayName(returns)),
@@ -109,8 +125,8 @@ export const CATALOG_FUNCTIONS = new Map<string, CatalogFunction>(
     to_regclass: fn(
       'varchar',
       (objects, name: string) => {
-        const oid = NAMING_TYPES.get('regclass')?.oidOf(objects, name);
-        return oid && NAMING_TYPES.get('regclass')?.nameOf(objects, oid);
+        const oid = REGCLASS.oidOf(objects, name);
+        return oid && REGCLASS.nameOf(objects, oid);
       },
       ['varchar'],
     ),
@@ -119,9 +135,8 @@ export const CATALOG_FUNCTIONS = new Map<string, CatalogFunction>(
     pg_function_is_visible: fn('boolean', ({ routines }, oid: number) => routines.has(oid) || null, ['oid']),
     pg_type_is_visible: fn('boolean', (_, oid: number) => formatType(oid) !== '???' || null, ['oid']),
     pg_relation_is_publishable: fn('boolean', () => false, ['oid']),
-    has_database_privilege: privilege,
-    has_schema_privilege: privilege,
-    has_table_privilege: privilege,
+    // A client may name any database, and may do all.
+    has_database_privilege: fn('boolean', () => true, ['varchar', 'varchar'], ['oid', 'varchar']),
 
     // Nothing here has a comment, statistics, a parsed body or a size on disk of its own.
     obj_description: fn('varchar', unknown, ['oid'], ['oid', 'varchar']),

@@ -26,22 +26,24 @@ function splitName(text: string): { readonly schema: string | undefined; readonl
   return { schema: parts[1] && unquote(parts[1]), name: unquote(parts[2]) };
 }
 
+export const REGCLASS: NamingType = {
+  noun: 'relation',
+  missing: 'undefined_table',
+  nameOf(objects, oid) {
+    const found = objects.classes.get(oid);
+    return found && (objects.isVisible(found) ? '' : `${found.schema}.`) + quoteName(found.name);
+  },
+  oidOf(objects, text) {
+    const { schema, name } = splitName(text);
+    return [...objects.classes.values()].find(
+      (each) => each.name === name && (schema ? each.schema === schema : objects.isVisible(each)),
+    )?.oid;
+  },
+};
+
 export const NAMING_TYPES = new Map<string, NamingType>(
   Object.entries<NamingType>({
-    regclass: {
-      noun: 'relation',
-      missing: 'undefined_table',
-      nameOf(objects, oid) {
-        const found = objects.classes.get(oid);
-        return found && (objects.isVisible(found) ? '' : `${found.schema}.`) + quoteName(found.name);
-      },
-      oidOf(objects, text) {
-        const { schema, name } = splitName(text);
-        return [...objects.classes.values()].find(
-          (each) => each.name === name && (schema ? each.schema === schema : objects.isVisible(each)),
-        )?.oid;
-      },
-    },
+    regclass: REGCLASS,
     regtype: {
       noun: 'type',
       missing: 'undefined_object',

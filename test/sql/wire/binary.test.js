@@ -53,7 +53,11 @@ test('every numeric comes back as it went, with its scale', () => {
     .stringMatching(/^-?[0019]{1,14}(\.[0019]{1,14})?$/)
     .map((text) => parseText('numeric', text));
   const isKept = (value) => read('numeric', write('numeric', value)) === value;
-  fc.assert(fc.property(numerics, isKept), { seed: 1, numRuns: 500, examples: [['Infinity'], ['-Infinity']] });
+  fc.assert(fc.property(numerics, isKept), {
+    seed: 1,
+    numRuns: 500,
+    examples: [['Infinity'], ['-Infinity']],
+  });
 });
 
 test('damaged bytes give a value that can be written again, or an SqlError', () => {

@@ -6,10 +6,26 @@ const hasPsql = spawnSync('psql', ['--version']).status === 0;
 
 /** Its output has a `|` between values. It is given none of this machine's PG… variables. */
 function psql(port, script, password = '') {
-  const args = ['-XAw', '-P', 'footer=off', '-v', 'ON_ERROR_STOP=1', '-h', '127.0.0.1', '-p', port, '-U', 'ada', '-f', '-'];
+  const args = [
+    '-XAw',
+    '-P',
+    'footer=off',
+    '-v',
+    'ON_ERROR_STOP=1',
+    '-h',
+    '127.0.0.1',
+    '-p',
+    port,
+    '-U',
+    'ada',
+    '-f',
+    '-',
+  ];
   const env = { PATH: process.env.PATH, LC_ALL: 'C', PGCLIENTENCODING: 'UTF8', PGPASSWORD: password };
   return new Promise((resolve) => {
-    const child = execFile('psql', args, { env }, (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr }));
+    const child = execFile('psql', args, { env }, (error, stdout, stderr) =>
+      resolve({ code: error?.code ?? 0, stdout, stderr }),
+    );
     // It may have been turned away before it reads.
     child.stdin.on('error', () => {}).end(script);
   });
@@ -45,8 +61,26 @@ describe.skipIf(!hasPsql)('psql', () => {
   test('it shows keys, definitions and the options of a source', async () => {
     const { port, db } = await served();
     await db.query(SCHEMA);
-    await db.query(`CREATE SOURCE logs (line varchar) WITH (connector = 'file', path = '${import.meta.filename}') FORMAT PLAIN ENCODE CSV`);
-    const commands = ['d+ flows', 'd+ totals', 'd logs', 'l+', 'd+', 'df+', 'dn+', 'di', 'du', 'dT', 'dp', 'dx', 'sv large', 'sf plus', 'd pg_am'];
+    await db.query(
+      `CREATE SOURCE logs (line varchar) WITH (connector = 'file', path = '${import.meta.filename}') FORMAT PLAIN ENCODE CSV`,
+    );
+    const commands = [
+      'd+ flows',
+      'd+ totals',
+      'd logs',
+      'l+',
+      'd+',
+      'df+',
+      'dn+',
+      'di',
+      'du',
+      'dT',
+      'dp',
+      'dx',
+      'sv large',
+      'sf plus',
+      'd pg_am',
+    ];
     const script = ['a', 'pset footer on', ...commands].map((command) => `\\${command}\n`).join('');
     const { stdout, ...rest } = await psql(port, script);
     expect(rest).toEqual({ code: 0, stderr: '' });
@@ -69,9 +103,16 @@ describe.skipIf(!hasPsql)('psql', () => {
   });
 
   // SASLprep changes the first. It forbids the second, which libpq then uses as it is.
-  test.for(['ｓe\u00ADcret', 'ｓecret\u0007'])('it gets in with the password %j, and with no other', async (password) => {
-    const { port } = await served({ password });
-    expect(await psql(port, 'SELECT current_user', password)).toEqual({ code: 0, stdout: 'current_user\nada\n', stderr: '' });
-    expect((await psql(port, 'SELECT 1', 'wrong')).stderr).toContain('password authentication failed');
-  });
+  test.for(['ｓe\u00ADcret', 'ｓecret\u0007'])(
+    'it gets in with the password %j, and with no other',
+    async (password) => {
+      const { port } = await served({ password });
+      expect(await psql(port, 'SELECT current_user', password)).toEqual({
+        code: 0,
+        stdout: 'current_user\nada\n',
+        stderr: '',
+      });
+      expect((await psql(port, 'SELECT 1', 'wrong')).stderr).toContain('password authentication failed');
+    },
+  );
 });

@@ -8,9 +8,11 @@ import { item, selectTree } from '../change/trees.js';
 import type { Scene } from '../statement.js';
 
 /** Binds one call of a new function, so that a fault in its body shows now. Gives the ids of what it reads. */
-export function checkFunction(made: SqlFunction, at: number, { engine, environment }: Scene): number[] {
+export function checkFunction(made: SqlFunction, at: number, scene: Scene): number[] {
+  const { engine, environment } = scene;
+  const { external, externalExpression } = scene.context;
   const catalog = { ...engine.catalog, functions: [...engine.catalog.functions, made] };
-  const context = new BindContext({ catalog, environment, parameters: [] });
+  const context = new BindContext({ catalog, environment, parameters: [], external, externalExpression });
   const args = made.args.map(
     ({ type }): ExpressionTree => ({
       kind: 'cast',
