@@ -44,7 +44,7 @@ const METHOD_OF_KIND = {
 };
 
 export const CLASS_RELATIONS: Readonly<Record<string, Virtual>> = {
-  pg_class: virtual((objects) => objects.classes.values(), {
+  pg_class: virtual((objects: Objects) => objects.classes.values(), {
     oid: int(({ oid }) => oid),
     relname: text(({ name }) => name),
     relnamespace: int(({ schema }) => SCHEMAS[schema]),
@@ -74,7 +74,7 @@ export const CLASS_RELATIONS: Readonly<Record<string, Virtual>> = {
     reloptions: texts(),
     relpartbound: text(),
   }),
-  pg_attribute: virtual((objects) => attributesOf(objects.classes.values()), {
+  pg_attribute: virtual((objects: Objects) => attributesOf(objects.classes.values()), {
     attrelid: int(({ of }) => of.oid),
     attname: text(({ name }) => name),
     atttypid: int(({ type }) => declaredOid(type)),
@@ -98,7 +98,7 @@ export const CLASS_RELATIONS: Readonly<Record<string, Virtual>> = {
     attfdwoptions: texts(),
   }),
   pg_attrdef: virtual(
-    (objects) =>
+    (objects: Objects) =>
       attributesOf(objects.ofKind('r', 'f'))
         .filter((column) => column.text !== undefined)
         .entries(),
@@ -109,7 +109,7 @@ export const CLASS_RELATIONS: Readonly<Record<string, Virtual>> = {
       adbin: text(([, column]) => column.text),
     },
   ),
-  pg_index: virtual((objects) => objects.indexes.values(), {
+  pg_index: virtual((objects: Objects) => objects.indexes.values(), {
     indexrelid: int(({ oid }) => oid),
     indrelid: int(({ table }) => table.oid),
     indnatts: small(({ places }) => places.length),
@@ -128,7 +128,7 @@ export const CLASS_RELATIONS: Readonly<Record<string, Virtual>> = {
     indexprs: text(),
     indpred: text(),
   }),
-  pg_constraint: virtual((objects) => objects.indexes.values(), {
+  pg_constraint: virtual((objects: Objects) => objects.indexes.values(), {
     oid: int(({ oid }) => oid),
     conname: text(({ name }) => name),
     connamespace: int(SCHEMAS.public),
@@ -145,13 +145,13 @@ export const CLASS_RELATIONS: Readonly<Record<string, Virtual>> = {
     confkey: smalls(),
     conbin: text(),
   }),
-  pg_foreign_server: virtual((objects) => connectorsOf(objects).entries(), {
+  pg_foreign_server: virtual((objects: Objects) => connectorsOf(objects).entries(), {
     oid: int(([i]) => FIRST_SERVER_OID + i),
     srvname: text(([, name]) => name),
     srvowner: int(OWNER),
   }),
   pg_foreign_table: virtual(
-    (objects) => {
+    (objects: Objects) => {
       const connectors = connectorsOf(objects);
       return objects.ofKind('f').map((each) => {
         const { connector, ...options } = optionsOf(each);
@@ -164,7 +164,7 @@ export const CLASS_RELATIONS: Readonly<Record<string, Virtual>> = {
       ftoptions: texts(({ options }) => Object.entries(options).map((pair) => pair.join('='))),
     },
   ),
-  pg_tables: virtual((objects) => objects.ofKind('r'), {
+  pg_tables: virtual((objects: Objects) => objects.ofKind('r'), {
     schemaname: text(({ schema }) => schema),
     tablename: text(({ name }) => name),
     tableowner: text((_, { user }) => user),
@@ -174,13 +174,13 @@ export const CLASS_RELATIONS: Readonly<Record<string, Virtual>> = {
     hastriggers: bool(false),
     rowsecurity: bool(false),
   }),
-  pg_views: virtual((objects) => objects.ofKind('v'), {
+  pg_views: virtual((objects: Objects) => objects.ofKind('v'), {
     schemaname: text(({ schema }) => schema),
     viewname: text(({ name }) => name),
     viewowner: text((_, { user }) => user),
     definition: text(definitionOf),
   }),
-  pg_matviews: virtual((objects) => objects.ofKind('m'), {
+  pg_matviews: virtual((objects: Objects) => objects.ofKind('m'), {
     schemaname: text(({ schema }) => schema),
     matviewname: text(({ name }) => name),
     matviewowner: text((_, { user }) => user),

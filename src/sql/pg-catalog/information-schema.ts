@@ -48,7 +48,7 @@ export const INFORMATION_SCHEMA: Readonly<Record<string, Virtual>> = {
     table_type: text(({ kind }) => TABLE_TYPES.get(kind)),
     is_insertable_into: text(({ kind }) => (kind === 'r' ? 'YES' : 'NO')),
   }),
-  columns: virtual((objects) => attributesOf(listed(objects)), {
+  columns: virtual((objects: Objects) => attributesOf(listed(objects)), {
     table_catalog: text(DATABASE.name),
     table_schema: text(({ of }) => of.schema),
     table_name: text(({ of }) => of.name),

@@ -1,5 +1,5 @@
 /** The relations of pg_catalog that describe types, functions and the database itself. */
-import { ACCESS_METHODS, DATABASE, LANGUAGES, OWNER, SCHEMAS } from './objects.js';
+import { ACCESS_METHODS, DATABASE, LANGUAGES, type Objects, OWNER, SCHEMAS } from './objects.js';
 import { PG_TYPES } from './type-oids.js';
 import { declaredOid } from './type-text.js';
 import { bool, empty, int, ints, small, text, texts, time, type Virtual, virtual } from './virtual.js';
@@ -51,7 +51,7 @@ export const OTHER_RELATIONS: Readonly<Record<string, Virtual>> = {
     lanname: text(([name]) => name),
     lanowner: int(OWNER),
   }),
-  pg_proc: virtual((objects) => objects.routines.values(), {
+  pg_proc: virtual((objects: Objects) => objects.routines.values(), {
     oid: int(({ oid }) => oid),
     proname: text(({ name }) => name),
     pronamespace: int(SCHEMAS.public),
@@ -88,7 +88,7 @@ export const OTHER_RELATIONS: Readonly<Record<string, Virtual>> = {
     spcname: text('pg_default'),
     spcowner: int(OWNER),
   }),
-  pg_roles: virtual(({ user }) => [user], {
+  pg_roles: virtual(({ user }: Objects) => [user], {
     rolname: text((user) => user),
     rolsuper: bool(false),
     rolinherit: bool(true),
@@ -101,7 +101,7 @@ export const OTHER_RELATIONS: Readonly<Record<string, Virtual>> = {
     rolbypassrls: bool(false),
     oid: int(OWNER),
   }),
-  pg_settings: virtual(({ settings }) => settings, {
+  pg_settings: virtual(({ settings }: Objects) => settings, {
     name: text(([name]) => name),
     setting: text(([, value]) => value),
     unit: text(),
