@@ -6,12 +6,14 @@ import type { Delta } from '../steps/step.js';
 import type { TableWrite } from './engine-contract.js';
 import { CHANNELS, numberPiece } from './graph/add-writes.js';
 import { type Maintained, maintainedIn } from './graph/catalog-graph.js';
-import { type Piece, pack } from './graph/piece.js';
+import { type Piece, packPicked } from './graph/piece.js';
 import type { RowsPort } from './ports/rows-port.js';
 
+/** For each relation that is scanned, the places of the columns that are read. */
+type Scans = ReadonlyMap<number, ReadonlySet<number>>;
+
 export class Intake {
-  /** The relations that some view or sink of a catalog scans. */
-  private readonly scanned = new WeakMap<Catalog, ReadonlySet<number>>();
+  private readonly scans = new WeakMap<Catalog, Scans>();
 
   constructor(
     private readonly rows: RowsPort,
@@ -21,23 +23,23 @@ export class Intake {
   /** The rows of a table that nothing scans stay on the calling thread. */
   ofWrites(writes: readonly TableWrite[]): Piece[] {
     const { catalog } = this.rows;
-    const scanned = this.scanned.get(catalog) ?? new Set(maintainedIn(catalog).flatMap(scansOf));
-    this.scanned.set(catalog, scanned);
-    return writes
-      .filter(({ relation }) => scanned.has(relation))
-      .flatMap(({ relation, delta, clock }) => [
-        ...this.piecesOf(CHANNELS.changes(relation), delta),
-        ...(clock === undefined ? [] : [numberPiece(CHANNELS.clock(relation), clock)]),
-      ]);
+    const scans = this.scans.get(catalog) ?? scansOf(maintainedIn(catalog));
+    this.scans.set(catalog, scans);
+    return writes.flatMap(({ relation, delta, clock }) => {
+      const picks = scans.get(relation);
+      if (!picks) return [];
+      const pieces = this.piecesOf(CHANNELS.changes(relation), delta, picks);
+      return clock === undefined ? pieces : [...pieces, numberPiece(CHANNELS.clock(relation), clock)];
+    });
   }
 
   /** All that new views start from. */
   ofNewViews(views: readonly Maintained[]): Piece[] {
     const { relations, clocks } = this.rows;
     const backfill = (view: Maintained): Piece[] =>
-      scansOf(view).flatMap((id) => {
+      [...scansOf([view])].flatMap(([id, picks]) => {
         const rows = relations.get(id);
-        return rows ? this.piecesOf(CHANNELS.backfill(id, view.id), rows.asDelta()) : [];
+        return rows ? this.piecesOf(CHANNELS.backfill(id, view.id), rows.asDelta(), picks) : [];
       });
     return [
       ...views.flatMap((view) => [numberPiece(CHANNELS.start(view.id), 0), ...backfill(view)]),
@@ -45,12 +47,19 @@ export class Intake {
     ];
   }
 
-  private piecesOf(channel: string, { rows, weights }: Delta): Piece[] {
-    const pieces = Array.from(inPieces(rows, weights), (delta) => ({ channel, ...delta }));
-    return this.crossesThreads ? pieces.map(pack) : pieces;
+  private piecesOf(channel: string, { rows, weights }: Delta, picks: ReadonlySet<number>): Piece[] {
+    return Array.from(inPieces(rows, weights), (delta) => {
+      const piece = { channel, ...delta };
+      return this.crossesThreads ? packPicked(piece, picks) : piece;
+    });
   }
 }
 
-function scansOf({ plan }: Maintained): number[] {
-  return [...new Set(nodesOf(plan).flatMap((node) => (node.kind === 'scan' ? node.relation : [])))];
+function scansOf(views: readonly Maintained[]): Scans {
+  const scans = new Map<number, Set<number>>();
+  for (const node of views.flatMap(({ plan }) => nodesOf(plan))) {
+    if (node.kind === 'scan')
+      scans.set(node.relation, new Set([...(scans.get(node.relation) ?? []), ...node.picks]));
+  }
+  return scans;
 }

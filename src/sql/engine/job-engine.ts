@@ -3,6 +3,7 @@ import { Fifo } from '../../core/fifo.js';
 import { type Deferred, deferred } from '../../core/promises.js';
 import { type Graph, toPlan } from '../../plan/graph.js';
 import type { Program } from '../../runtime/dataflow/program.js';
+import type { JobSource } from '../../runtime/feeds/job-source.js';
 import type { JobOwner } from '../../runtime/job-ends.js';
 import { JobRun } from '../../runtime/job-run.js';
 import { createPort } from '../../runtime/ports/create-port.js';
@@ -49,7 +50,7 @@ export class JobEngine implements Engine {
     { storage, catalog, graph }: Found,
   ) {
     const { threads, stateDir } = options;
-    this.rows = new RowsPort(catalog, setting.tuning);
+    this.rows = new RowsPort(catalog, setting.tuning, (relation) => this.reports.misfit(relation));
     this.intake = new Intake(this.rows, threads > 0);
     this.reports = new Reports(() => this.run.state, this.rows, options);
     this.run = new JobRun({
@@ -141,11 +142,8 @@ export class JobEngine implements Engine {
     const { state } = run;
     if (this.isOver) return this.refuse();
     if (this.waiting.length > 0) await this.whenCommitted(this.changes);
-    const isReading = (): boolean =>
-      state.sources.some(
-        (each) => each.isBounded && !each.isStopped && each.committed.some(({ ended }) => !ended),
-      );
-    while (isReading()) if (!(await run.whileRunning(state.committed.wait()))) return this.refuse();
+    while (state.sources.some(owesRows))
+      if (!(await run.whileRunning(state.committed.wait()))) return this.refuse();
     await state.settle();
     await Promise.all(state.ports.map(({ port }) => port.flush?.()));
   }
@@ -218,6 +216,13 @@ export class JobEngine implements Engine {
       revision: this.revisions++,
     };
   }
+}
+
+/** True if it is sure to commit more. */
+function owesRows({ isBounded, isStopped, progress, committed }: JobSource): boolean {
+  return (
+    isBounded && committed.some(({ ended, offset }, i) => (isStopped ? offset < progress[i].offset : !ended))
+  );
 }
 
 function closedError(): SqlError {

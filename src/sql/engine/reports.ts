@@ -11,6 +11,7 @@ import type { RowsPort } from './ports/rows-port.js';
 export class Reports {
   /** The relations that have had late rows. */
   private readonly late = new Set<unknown>();
+  private readonly misfits = new Set<number>();
 
   constructor(
     private readonly job: () => JobState,
@@ -28,7 +29,7 @@ export class Reports {
 
   deadLetter({ operator, record, error }: DeadLetter): void {
     const node = this.job().nodes.find(({ name }) => name === operator) as GraphNode;
-    this.options.onDeadLetter({ view: this.nameOf(node), row: record, error });
+    this.options.onDeadLetter({ view: this.nameOf(node.config.relation), row: record, error });
   }
 
   /** Called after each commit. Unless it `warns`, it only takes note of what earlier runs have counted. */
@@ -37,24 +38,33 @@ export class Reports {
     for (const node of nodes) {
       if (!saved[node.id]?.counts[Counter.late] || this.late.has(node.config.relation)) continue;
       this.late.add(node.config.relation);
-      const message = `"${this.nameOf(node)}" leaves out rows that are behind the WATERMARK of their source`;
+      const message = `"${this.nameOf(node.config.relation)}" leaves out rows that are behind the WATERMARK of their source`;
       if (warns) this.options.onWarning(new MillraceError('LATE', message));
     }
   }
 
+  misfit(relation: number): void {
+    if (this.misfits.has(relation)) return;
+    this.misfits.add(relation);
+    const message =
+      `"${this.nameOf(relation)}" may be wrong from now on: a row that leaves it is not the row that entered.\n` +
+      '  A function in a view must always give the same result for the same arguments';
+    this.options.onWarning(new MillraceError('OPERATOR_FAILED', message));
+  }
+
   sourceStopped(node: GraphNode, cause: unknown): void {
     const message =
-      `"${this.nameOf(node)}" has stopped reading its source: ${messageOf(cause)}\n` +
+      `"${this.nameOf(node.config.relation)}" has stopped reading its source: ${messageOf(cause)}\n` +
       '  It tries again when the database is next opened. To read the source afresh, drop it and create it again';
     this.options.onWarning(new MillraceError('SOURCE_FAILED', message, { cause }));
   }
 
   sinkStopped(node: GraphNode, cause: unknown): void {
-    const message = `the sink "${this.nameOf(node)}" has stopped: ${messageOf(cause)}\n  Drop it and create it again`;
+    const message = `the sink "${this.nameOf(node.config.relation)}" has stopped: ${messageOf(cause)}\n  Drop it and create it again`;
     this.options.onWarning(new MillraceError('SINK_FAILED', message, { cause }));
   }
 
-  private nameOf({ name, config }: GraphNode): string {
-    return this.rows.catalog.relations.find(({ id }) => id === config.relation)?.name ?? name;
+  private nameOf(relation: unknown): string {
+    return this.rows.catalog.relations.find(({ id }) => id === relation)?.name ?? String(relation);
   }
 }

@@ -20,13 +20,15 @@ export interface SourceSetup {
   readonly config?: Readonly<Record<string, unknown>>;
 }
 
+type Definition = SourceDefinition<unknown, unknown, unknown, unknown>;
+
 /** The pieces hold their rows' times, and the watermarks come beside them. */
 const MARKS_ONLY = { maxDelayMs: Infinity, maxAheadMs: Infinity, idleAfterMs: Infinity };
 
 /** Gives a node whose records are pieces, and whose watermark is the source's clock. */
 export function addSource(graph: GraphBuilder, setup: SourceSetup): NodeRef {
   const { name, source, watermark, onError = 'skip', config } = setup;
-  const definition: SourceDefinition<unknown, unknown, unknown, unknown> = source[SOURCE];
+  const definition = withSafeParse(source[SOURCE]);
   const rows = graph.add(
     {
       kind: 'from',
@@ -55,6 +57,23 @@ export function addSource(graph: GraphBuilder, setup: SourceSetup): NodeRef {
     pack,
     create: (context) => dropLate(watermark, context),
   });
+}
+
+/** A block that can't be parsed counts as one bad record. It would otherwise fail the job in every run. */
+function withSafeParse(definition: Definition): Definition {
+  const { parse } = definition;
+  if (!parse) return definition;
+  return {
+    ...definition,
+    parse(data, out) {
+      const reject = (error: unknown): void => out.reject(undefined, error, 0);
+      try {
+        return parse.call(definition, data, out)?.catch(reject);
+      } catch (error) {
+        return reject(error);
+      }
+    },
+  };
 }
 
 function toPieces({ toRow, watermark, channel }: SourceSetup): Operator<unknown, OpenPiece> {

@@ -30,6 +30,18 @@ export function pack(piece: Piece): Piece {
   return { channel: piece.channel, columns: toColumns(piece) };
 }
 
+/** The same for a piece of which only the columns at `picks` will be read. The others arrive as NULLs. */
+export function packPicked(piece: OpenPiece, picks: ReadonlySet<number>): Piece {
+  const { channel, rows, weights } = piece;
+  const { length } = rows;
+  if (length < MIN_PACKED_ROWS) return piece;
+  const columns = rows[0].map(
+    (_, place): Column =>
+      picks.has(place) ? encode(rows.map((row) => row[place])) : { kind: 'constant', value: null, length },
+  );
+  return { channel, columns: [{ kind: 'tuples', length, columns }, encode(weights)] };
+}
+
 export function unpack(piece: Piece): OpenPiece {
   if (!('columns' in piece)) return piece;
   const [rows, weights] = piece.columns;

@@ -43,6 +43,8 @@ export class RowsPort implements Port {
   constructor(
     public catalog: Catalog,
     private readonly tuning: Tuning,
+    /** A relation has lost a row that it did not have, or has got two with one key. */
+    private readonly onMisfit: (relation: number) => void,
   ) {
     this.relations = relationsOf(catalog, new Map());
   }
@@ -113,8 +115,9 @@ export class RowsPort implements Port {
     this.catalog = catalog;
     this.relations = relations;
     this.clocks = clocks;
-    for (const [id, changes] of deltas) relations.get(id)?.apply(changes);
     this.committed = receipt;
+    const misfits = [...deltas].filter(([id, changes]) => relations.get(id)?.apply(changes) === false);
+    for (const [id] of misfits) this.onMisfit(id);
     for (const [id, changes] of deltas) relations.get(id)?.announce(changes, epoch);
   }
 

@@ -69,8 +69,11 @@ export class StoredRows implements RelationRows {
     return () => void this.followers.delete(follower);
   }
 
-  /** Applies the changes of whole epochs. They may come in any order, even a row's removal before its arrival. */
-  apply(deltas: Iterable<Delta>): void {
+  /**
+   * Applies the changes of whole epochs. They may come in any order, even a row's removal before its arrival.
+   * Tells whether they all fit. They are committed in any case, so it makes the best of those that don't.
+   */
+  apply(deltas: Iterable<Delta>): boolean {
     let early: NetChanges | undefined;
     for (const { rows, weights } of deltas) {
       for (let i = 0; i < rows.length; i++) {
@@ -81,12 +84,14 @@ export class StoredRows implements RelationRows {
       }
     }
     const { rows = [], weights = [] } = early?.result() ?? {};
+    let fits = true;
     for (const [i, row] of rows.entries()) {
-      const left = this.change(row, weights[i]);
-      if (left < 0) throw new Error('a relation has lost a row that it did not have');
-      if (left > 0) throw new Error('a relation has been given two rows with one key');
+      if (this.change(row, weights[i]) === 0) continue;
+      fits = false;
+      if (this.isKeyed) this.force(row, weights[i]);
     }
     if (this.holes > Math.max(MIN_HOLES, this.rows.length / 2)) this.closeHoles();
+    return fits;
   }
 
   /** Tells its followers of changes that have been applied. */
@@ -116,6 +121,13 @@ export class StoredRows implements RelationRows {
     this.counts.push(weight);
     this.size += weight;
     return 0;
+  }
+
+  /** Lets the key alone decide which row leaves. */
+  private force(row: Row, weight: number): void {
+    const entry = this.index.find(this.keyOfRow(row));
+    if (entry >= 0) this.remove(this.rows[this.places[entry]] as Row, 1);
+    if (weight > 0) this.change(row, 1);
   }
 
   /** Indexes the next place. `entry` is what the index has just found for `key`. */
