@@ -51,28 +51,25 @@ export class SortedLists<V, S = Key> {
   }
 
   set(key: Key, sub: S, value: V): void {
-    const path = this.pathTo(key, sub);
-    const last = path.pop();
-    if (!last) this.store.slot(ROOT).add(key, [{ subs: [sub], items: [value], isLeaf: true }]);
-    else if (holds(last, sub, this.compare))
-      (this.node(key, last.id, 'edit') as Node<S>).items[last.at] = value;
-    else this.insert(key, path, last.id, last.at + 1, sub, value);
+    this.setAt(key, this.pathTo(key, sub), sub, value);
   }
 
   /** Tells whether it was there. */
   delete(key: Key, sub: S): boolean {
     const path = this.pathTo(key, sub);
-    if (path.length === 0 || !holds(path[path.length - 1], sub, this.compare)) return false;
-    // Nodes are not joined when they run low, only removed when they are empty.
-    for (let step = path.pop(); step; step = path.pop()) {
-      const { id, at } = step;
-      const node = this.node(key, id, 'edit') as Node<S>;
-      removeAt(node.subs, at);
-      removeAt(node.items, at);
-      if (node.subs.length > 0) break;
-      this.removeNode(key, id);
-    }
-    return true;
+    const isThere = path.length > 0 && holds(path[path.length - 1], sub, this.compare);
+    if (isThere) this.deleteAt(key, path);
+    return isThere;
+  }
+
+  /** For lists of counts: adds to one, and gives the sum. A count that is not above 0 is not kept. */
+  addTo(this: SortedLists<number, S>, key: Key, sub: S, amount: number): number {
+    const path = this.pathTo(key, sub);
+    const last = path.at(-1);
+    const before = last && holds(last, sub, this.compare) ? (last.node.items[last.at] as number) : 0;
+    if (before + amount > 0) this.setAt(key, path, sub, before + amount);
+    else if (before > 0) this.deleteAt(key, path);
+    return before + amount;
   }
 
   /**
@@ -86,6 +83,30 @@ export class SortedLists<V, S = Key> {
     const root = this.mergeInto(key, ROOT, { subs, change }, 0, subs.length);
     if (root.subs.length === 0) this.removeNode(key, ROOT);
     while (root.subs.length > MAX_NODE_ITEMS) Object.assign(root, this.spread(key, root, subs));
+  }
+
+  /**
+   * Calls `visit` in ascending order, for as long as it gives true. It skips the start of the list, for
+   * which `isBefore` holds. This does what `ascending` does, but makes no object for each value.
+   */
+  scan(key: Key, visit: (sub: S, value: V) => boolean, isBefore?: (sub: S) => boolean, id = ROOT): boolean {
+    const node = this.node(key, id, 'find');
+    if (!node) return true;
+    const { subs, items, isLeaf } = node;
+    let at = isLeaf ? 0 : 1;
+    for (let high = subs.length; isBefore && at < high; ) {
+      const middle = (at + high) >>> 1;
+      if (isBefore(subs[middle])) at = middle + 1;
+      else high = middle;
+    }
+    if (!isLeaf && !this.scan(key, visit, isBefore, items[at - 1] as number)) return false;
+    for (; at < subs.length; at++) {
+      const goesOn = isLeaf
+        ? visit(subs[at], items[at] as V)
+        : this.scan(key, visit, undefined, items[at] as number);
+      if (!goesOn) return false;
+    }
+    return true;
   }
 
   first(key: Key): readonly [sub: S, value: V] | undefined {
@@ -140,6 +161,26 @@ export class SortedLists<V, S = Key> {
       id = node.items[at] as number;
     }
     return path;
+  }
+
+  private setAt(key: Key, path: Step<S>[], sub: S, value: V): void {
+    const last = path.pop();
+    if (!last) this.store.slot(ROOT).add(key, [{ subs: [sub], items: [value], isLeaf: true }]);
+    else if (holds(last, sub, this.compare))
+      (this.node(key, last.id, 'edit') as Node<S>).items[last.at] = value;
+    else this.insert(key, path, last.id, last.at + 1, sub, value);
+  }
+
+  /** Nodes are not joined when they run low, only removed when they are empty. */
+  private deleteAt(key: Key, path: Step<S>[]): void {
+    for (let step = path.pop(); step; step = path.pop()) {
+      const { id, at } = step;
+      const node = this.node(key, id, 'edit') as Node<S>;
+      removeAt(node.subs, at);
+      removeAt(node.items, at);
+      if (node.subs.length > 0) break;
+      this.removeNode(key, id);
+    }
   }
 
   private insert(key: Key, parents: Step<S>[], id: number, at: number, sub: S, item: unknown): void {

@@ -1,9 +1,8 @@
 /** The aggregate functions that there are, with the types that PostgreSQL gives them. */
 import { SqlError, unsupported } from '../errors.js';
-import { coerce } from '../expressions/coerce.js';
 import type { UserFunctions } from '../expressions/environment.js';
 import type { Expression } from '../expressions/expression.js';
-import { pickOverload } from '../expressions/resolve.js';
+import { pickOverload } from '../expressions/pick-overload.js';
 import { elementOf } from '../values/type-names.js';
 import type { ScalarType, Type } from '../values/types.js';
 
@@ -125,11 +124,10 @@ export function resolveAggregate(
     throw new SqlError('undefined_function', `the WITHIN GROUP of ${name} must sort by just one value`);
   const all = [...args, ...(withinGroup ?? [])];
   const overloads = user ? [user] : (AGGREGATES.get(name)?.(all.map(({ type }) => type)) ?? []);
-  const { args: types, returns } = pickOverload(name, overloads, all);
-  const cast = all.map((each, i) => coerce(each, types[i], 'implicit'));
+  const { args: cast, signature } = pickOverload<Signature>(name, overloads, all);
   return {
     args: cast.slice(0, args.length),
-    type: returns,
+    type: signature.returns,
     ...(withinGroup && { withinGroup: cast.slice(args.length) }),
     ...(user && { isUser: true }),
   };

@@ -140,7 +140,7 @@ function closingGroups({ expiry, groups, input }: Aggregate): Column[] {
 }
 
 /** Rows that are held back by `column` are late for all others but those a fixed distance from it, like a window's end. */
-function inStepWith(column: Column, others: readonly Column[], input: Plan): Column[] {
+export function inStepWith(column: Column, others: readonly Column[], input: Plan): Column[] {
   const origin = originOf(refTo(column), input);
   return others.filter((other) => originOf(refTo(other), input) === origin);
 }

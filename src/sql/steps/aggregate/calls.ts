@@ -1,0 +1,157 @@
+/**
+ * Decides how each call of an aggregation is kept up to date, and lays out a group's cells:
+ *
+ *   count of rows | cells of each call … | values of the group's columns
+ *
+ * A call is *tallied* if its state is all that it needs. Otherwise it is *listed*: its rows are kept
+ * too, in order.
+ */
+import { emptyArray } from '../../../core/arrays.js';
+import { firstBy } from '../../aggregates/extremes.js';
+import { argumentsOf, tallyOf } from '../../aggregates/fold.js';
+import type { Cells, Tally } from '../../aggregates/tally.js';
+import type { Environment } from '../../expressions/environment.js';
+import type { Column } from '../../expressions/expression.js';
+import type { Aggregate, AggregateCall } from '../../plan/plan.js';
+import { columnsOf, positionOf } from '../../plan/shape.js';
+import { type Comparator, totalOrder } from '../../values/order.js';
+import type { Row, Type } from '../../values/types.js';
+
+export const ROW_COUNT = 0;
+
+export interface TalliedCall {
+  readonly tally: Tally;
+  /** Where its cells start, among those of a group. */
+  readonly at: number;
+  /** The position of its FILTER in an input row, or -1. */
+  readonly filter: number;
+  /** Its position in an output row. */
+  readonly output: number;
+}
+
+/** Its `tally` reads tuples, which have the values at `positions` of an input row. */
+export interface ListedCall extends TalliedCall {
+  readonly positions: readonly number[];
+  readonly types: readonly Type[];
+  readonly order: Comparator<Row>;
+  readonly isDistinct: boolean;
+  /**
+   * - `'first'`: the result is the first value of the first tuple;
+   * - `'running'`: the state is kept, and folded again only when it can't follow a change;
+   * - `'unlisted'`: the same, but as nothing is taken away, it needs no list;
+   * - `'refolded'`: order counts, so each change has the list folded again.
+   */
+  readonly method: 'first' | 'running' | 'unlisted' | 'refolded';
+  readonly skipsNulls: boolean;
+}
+
+/** A listed call has these two cells, and then those of its tally if it keeps them. */
+export const [STATUS, RESULT, STATE] = [0, 1, 2];
+
+export interface Layout {
+  readonly tallied: readonly TalliedCall[];
+  readonly listed: readonly ListedCall[];
+  /** The cells of a group with no rows. */
+  readonly blank: Readonly<Cells>;
+  /** Where the values of the group's columns start. */
+  readonly groupsAt: number;
+}
+
+/** The calls that pick one row, and whether that is the first or the last in their order. */
+const PICKS = new Map([
+  ['min', 1],
+  ['any_value', 1],
+  ['first_value', 1],
+  ['max', -1],
+  ['last_value', -1],
+]);
+
+/** Under `'once'` there is one epoch, with no negative weight, and a failure ends the query. */
+export type Changes = 'any' | 'appends' | 'once';
+
+export function layoutOf(plan: Aggregate, changes: Changes, environment: Environment): Layout {
+  const columns = columnsOf(plan.input);
+  const tallied: TalliedCall[] = [];
+  const listed: ListedCall[] = [];
+  const blank: Cells = emptyArray();
+  blank.push(0);
+  for (const [i, call] of plan.calls.entries()) {
+    const filter = call.filter ? positionOf(call.filter, columns) : -1;
+    const place = { at: blank.length, filter, output: plan.groups.length + i };
+    const made = planCall(call, columns, changes, environment);
+    if ('method' in made) {
+      listed.push({ ...made, ...place });
+      blank.push(0, null);
+      if (made.method === 'running' || made.method === 'unlisted') blank.push(...made.tally.blank);
+    } else {
+      tallied.push({ tally: made, ...place });
+      blank.push(...made.blank);
+    }
+  }
+  const groupsAt = blank.length;
+  blank.push(...plan.groups.map(() => null));
+  return { tallied, listed, blank, groupsAt };
+}
+
+function planCall(
+  call: AggregateCall,
+  columns: readonly Column[],
+  changes: Changes,
+  environment: Environment,
+): Tally | Omit<ListedCall, 'at' | 'filter' | 'output'> {
+  const inRow = (some: readonly Column[]): number[] => some.map((column) => positionOf(column, columns));
+  const args = argumentsOf(call);
+  const direct = tallyOf(call, inRow(args), environment);
+  const sortKeys = direct.showsOrder || call.isUser ? call.order : [];
+  const tuple = [
+    ...new Map([...args, ...sortKeys.map(({ column }) => column)].map((c) => [c.id, c])).values(),
+  ];
+  const types = tuple.map(({ type }) => type);
+  const ascending = totalOrder(
+    types,
+    sortKeys.map(({ column, ...direction }) => ({
+      position: positionOf(column, tuple),
+      type: column.type,
+      ...direction,
+    })),
+  );
+  const pick = call.isUser ? undefined : PICKS.get(call.name);
+  const order: Comparator<Row> = pick === -1 ? (a, b) => ascending(b, a) : ascending;
+  const isPlain = !call.distinct && sortKeys.length === 0;
+
+  if (pick && changes !== 'any') return direct.merge ? direct : firstBy(inRow(tuple), order);
+  if (isPlain && changes === 'once') return direct;
+  if (isPlain && direct.merge && (direct.isReversible || changes === 'appends')) return direct;
+
+  let method: ListedCall['method'] = sortKeys.length > 0 || direct.showsOrder ? 'refolded' : 'running';
+  if (pick) method = 'first';
+  else if (isPlain && changes === 'appends') method = 'unlisted';
+  const inTuple = args.map((column) => positionOf(column, tuple));
+  return {
+    tally: tallyOf(call, inTuple, environment),
+    positions: inRow(tuple),
+    types,
+    order,
+    isDistinct: call.distinct && !pick,
+    method,
+    skipsNulls: direct.merge !== undefined,
+  };
+}
+
+/** Adds an input row to the cells of its group. */
+export function addRow({ tallied }: Layout, cells: Cells, row: Row, weight: number): void {
+  (cells[ROW_COUNT] as number) += weight;
+  for (let i = 0; i < tallied.length; i++) {
+    const { tally, at, filter } = tallied[i];
+    if (filter < 0 || row[filter] === true) tally.add(cells, at, row, weight);
+  }
+}
+
+/** Adds the cells of a group to those from `start` on. */
+export function mergeGroup({ tallied }: Layout, cells: Cells, start: number, other: Readonly<Cells>): void {
+  (cells[start + ROW_COUNT] as number) += other[ROW_COUNT] as number;
+  for (let i = 0; i < tallied.length; i++) {
+    const { tally, at } = tallied[i];
+    tally.merge?.(cells, start + at, other, at);
+  }
+}

@@ -1,0 +1,51 @@
+import type { Cells } from '../../aggregates/tally.js';
+import type { Row, Type } from '../../values/types.js';
+import { RowIndex } from '../row-index.js';
+import { addRow, type Layout, mergeGroup } from './calls.js';
+
+/** What some rows add to each of their groups, in memory. */
+export class Gathering {
+  /** By number, the cells of each group. */
+  groups: Cells[] = [];
+  private readonly index: RowIndex;
+
+  /** The rows that it is given have the group's columns at `positions`. */
+  constructor(
+    private readonly layout: Layout,
+    private readonly positions: readonly number[],
+    types: readonly Type[],
+  ) {
+    this.index = new RowIndex(positions, types, 'equal');
+  }
+
+  /** Adds an input row, and gives the number of its group. */
+  add(row: Row, weight: number): number {
+    const number = this.index.numberOf(row);
+    if (number === this.groups.length) this.groups.push(this.blankFor(row));
+    addRow(this.layout, this.groups[number], row, weight);
+    return number;
+  }
+
+  /** Adds the cells that another gathering has made. */
+  merge(cells: Row): void {
+    const number = this.index.numberOf(cells);
+    if (number === this.groups.length) this.groups.push(cells.slice());
+    else mergeGroup(this.layout, this.groups[number], 0, cells);
+  }
+
+  /** The cells of a row's group, with nothing added. */
+  blankFor(row: Row): Cells {
+    const { positions, layout } = this;
+    const cells = layout.blank.slice();
+    for (let i = 0; i < positions.length; i++) cells[layout.groupsAt + i] = row[positions[i]];
+    return cells;
+  }
+
+  /** Empties it. */
+  take(): Cells[] {
+    const { groups } = this;
+    this.groups = [];
+    this.index.clear();
+    return groups;
+  }
+}

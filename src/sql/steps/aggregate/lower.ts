@@ -1,0 +1,62 @@
+/**
+ * GROUP BY and DISTINCT. An epoch's rows are first gathered by group, so that a group is looked up, and
+ * emits, only once. If all calls can merge, that starts before the exchange:
+ *
+ *   rows ──▶ combine ──(cells of groups, by key)──▶ groups ──▶ rows
+ */
+import type { Lowering } from '../../lowering/lowering.js';
+import { inStepWith } from '../../optimiser/bounds.js';
+import { isAppendOnly } from '../../optimiser/traits.js';
+import { clocksOf } from '../../plan/bound.js';
+import type { Aggregate } from '../../plan/plan.js';
+import { columnsOf, positionOf } from '../../plan/shape.js';
+import { groupPlaces } from '../group-places.js';
+import type { StepNode } from '../step.js';
+import { layoutOf } from './calls.js';
+import { combine } from './combine.js';
+import { Gathering } from './gathering.js';
+import { GroupsStep } from './groups.js';
+import type { Feed } from './intake.js';
+import { aggregateOnce } from './once.js';
+
+export function lowerAggregate(plan: Aggregate, { lower, environment }: Lowering): StepNode {
+  const { groups, expiry } = plan;
+  const appends = isAppendOnly(plan.input);
+  const layout = layoutOf(plan, appends ? 'appends' : 'any', environment);
+  const columns = columnsOf(plan.input);
+  const types = groups.map(({ type }) => type);
+  const inRows = groups.map((column) => positionOf(column, columns));
+  const inCells = groups.map((_, i) => layout.groupsAt + i);
+  const isCombined = layout.listed.length === 0;
+  const feed: Feed = { plan, layout, isCombined, positions: isCombined ? inCells : inRows };
+  // Lists have slots of their own, so with them the key must tell the whole group.
+  const implied = expiry && isCombined ? inStepWith(expiry.column, groups, plan.input) : [];
+  const { keyOf } = groupPlaces(groups, feed.positions, expiry, implied);
+
+  const rows = lower(plan.input);
+  const input: StepNode = isCombined
+    ? {
+        kind: 'operator',
+        name: 'combine',
+        inputs: [rows],
+        create: () => combine(layout, new Gathering(layout, inRows, types)),
+      }
+    : rows;
+  // With no groups there is a row from the first epoch on, and only the thread that this reaches gives it.
+  const inputs: StepNode[] = groups.length > 0 ? [input] : [input, { kind: 'constant', rows: [[null]] }];
+  return {
+    kind: 'operator',
+    name: plan.calls.length > 0 ? 'aggregate' : 'distinct',
+    inputs,
+    keyOf: inputs.map(() => keyOf),
+    clocks: clocksOf(expiry?.bound),
+    create(context) {
+      if (!context.runsOnce || plan.emitsOnClose)
+        return new GroupsStep(feed, groupPlaces(groups, inCells, expiry, implied), appends, context);
+      return aggregateOnce(
+        isCombined ? feed : { ...feed, layout: layoutOf(plan, 'once', environment) },
+        context,
+      );
+    },
+  };
+}

@@ -1,0 +1,57 @@
+import { type Key, KeyMap } from '../../../core/keys.js';
+import type { Row } from '../../values/types.js';
+import type { Delta } from '../step.js';
+import { JoinStep } from './join-step.js';
+import type { NetChanges } from './pending.js';
+
+/** An inner join. Or a left join on keys alone, where a row is padded just while the right side lacks its key. */
+export class PairJoin extends JoinStep {
+  protected changeLeft(key: Key, row: Row, weight: number): void {
+    const { right, out, spec } = this;
+    const count = right.read(key, spec.rightsNear?.(row));
+    for (let i = 0; i < count; i++) {
+      const product = weight * right.weights[i];
+      if (out.judge(row, right.rows[i], product)) out.pair(row, right.rows[i], product);
+    }
+    if (count === 0 && spec.type === 'left') out.pair(row, undefined, weight);
+    if (this.keepsLeft) this.left.add(key, row, weight);
+  }
+
+  protected *changeRight({ removed, added }: NetChanges): Generator<Delta> {
+    const { right } = this;
+    const pads = this.spec.type === 'left';
+    // These keys have lost their last row, but may yet get another.
+    const emptied = new KeyMap<Key>();
+    yield* this.eachRight(removed, (key, row, weight) => {
+      const count = this.meetLefts(key, row, weight);
+      right.add(key, row, weight);
+      if (pads && count > 0 && !right.has(key)) emptied.set(key, key);
+    });
+    yield* this.eachRight(added, (key, row, weight) => {
+      const count = this.meetLefts(key, row, weight);
+      if (pads && count > 0 && !right.has(key) && emptied.get(key) === undefined) this.pad(key, -1);
+      right.add(key, row, weight);
+    });
+    const keys = emptied.values();
+    yield* this.inTurn(keys.length, (i) => {
+      if (!right.has(keys[i])) this.pad(keys[i], 1);
+    });
+  }
+
+  /** Tells how many rows it has tried. */
+  private meetLefts(key: Key, row: Row, weight: number): number {
+    const { left, out } = this;
+    const count = left.read(key, this.spec.leftsNear?.(row));
+    for (let i = 0; i < count; i++) {
+      const product = weight * left.weights[i];
+      if (out.judge(left.rows[i], row, product)) out.pair(left.rows[i], row, product);
+    }
+    return count;
+  }
+
+  private pad(key: Key, sign: 1 | -1): void {
+    const { left, out } = this;
+    const count = left.read(key);
+    for (let i = 0; i < count; i++) out.pair(left.rows[i], undefined, sign * left.weights[i]);
+  }
+}

@@ -1,0 +1,119 @@
+import { emptyArray } from '../../core/arrays.js';
+import { hashKey } from '../../core/keys.js';
+import { normaliser } from '../values/order.js';
+import type { Row, Type, Value } from '../values/types.js';
+
+/** Differs from run to run, so that nobody can choose rows that collide. No result depends on it. */
+const SEED = (Math.random() * 2 ** 32) | 0;
+const FIRST_TABLE_LENGTH = 16;
+
+const float = new Float64Array(1);
+const floatBits = new Int32Array(float.buffer);
+
+/** To SQL, 1.0 and 1.00 are equal. But they are not identical, so one can't take the other away. */
+export type Sameness = 'equal' | 'identical';
+
+/**
+ * Numbers rows from 0 by their values at some positions, in the order in which they are first seen.
+ * A `KeyMap` would do, but it needs an array and a string for each row that it is asked about.
+ */
+export class RowIndex {
+  size = 0;
+  /** For each number, its values and then its tag. */
+  private parts: Value[] = emptyArray();
+  private readonly sought: Value[] = emptyArray();
+  private readonly normalisers: readonly (((value: Value) => Value) | undefined)[];
+  /** Pairs of a hash and a number plus 1, found by linear probing. At most half of them are in use. */
+  private table = new Int32Array(FIRST_TABLE_LENGTH);
+
+  /** `types` are those of the picked columns. */
+  constructor(
+    private readonly positions: readonly number[],
+    types: readonly Type[],
+    sameness: Sameness,
+  ) {
+    this.normalisers = types.map((type) => {
+      if (sameness === 'equal') return normaliser(type);
+      return type === 'float4' || type === 'float8' ? withSignedZero : undefined;
+    });
+  }
+
+  /** Rows with different tags are never the same. A new row gets the number that `size` had. */
+  numberOf(row: Row, tag = 0): number {
+    const { positions, normalisers, sought, table, parts } = this;
+    const count = positions.length;
+    let hash = mix(SEED, tag);
+    for (let i = 0; i < count; i++) {
+      const normalise = normalisers[i];
+      const value = normalise ? normalise(row[positions[i]]) : row[positions[i]];
+      sought[i] = value;
+      hash = hashValue(hash, value);
+    }
+    sought[count] = tag;
+    const mask = table.length - 2;
+    let at = (hash << 1) & mask;
+    for (; table[at + 1] !== 0; at = (at + 2) & mask) {
+      if (table[at] === hash && startsWith(parts, (table[at + 1] - 1) * (count + 1), sought))
+        return table[at + 1] - 1;
+    }
+    for (let i = 0; i <= count; i++) parts.push(sought[i]);
+    table[at] = hash;
+    table[at + 1] = ++this.size;
+    if (this.size * 4 > table.length) this.grow();
+    return this.size - 1;
+  }
+
+  clear(): void {
+    if (this.size === 0) return;
+    this.size = 0;
+    this.parts = emptyArray();
+    if (this.table.length === FIRST_TABLE_LENGTH) this.table.fill(0);
+    else this.table = new Int32Array(FIRST_TABLE_LENGTH);
+  }
+
+  private grow(): void {
+    const old = this.table;
+    const table = new Int32Array(old.length * 4);
+    const mask = table.length - 2;
+    for (let from = 0; from < old.length; from += 2) {
+      if (old[from + 1] === 0) continue;
+      let at = (old[from] << 1) & mask;
+      while (table[at + 1] !== 0) at = (at + 2) & mask;
+      table[at] = old[from];
+      table[at + 1] = old[from + 1];
+    }
+    this.table = table;
+  }
+}
+
+/** Whether `a` and `b` are identical. */
+export function isSameRow(a: Row, b: Row): boolean {
+  for (let i = 0; i < a.length; i++) if (!Object.is(a[i], b[i])) return false;
+  return true;
+}
+
+function withSignedZero(value: Value): Value {
+  return Object.is(value, -0) ? '-0' : value;
+}
+
+function startsWith(parts: readonly Value[], at: number, sought: readonly Value[]): boolean {
+  for (let i = 0; i < sought.length; i++) {
+    if (parts[at + i] !== sought[i] && !Object.is(parts[at + i], sought[i])) return false;
+  }
+  return true;
+}
+
+function mix(hash: number, bits: number): number {
+  const product = Math.imul(hash ^ bits, 0x85ebca6b);
+  const spread = Math.imul(product ^ (product >>> 15), 0xc2b2ae35);
+  return spread ^ (spread >>> 16);
+}
+
+function hashValue(hash: number, value: Value): number {
+  if (value === null) return mix(hash, 0x6e756c6c);
+  if (typeof value === 'boolean') return mix(hash, value ? 1 : 0);
+  if (typeof value !== 'number') return hashKey(value, hash);
+  if ((value | 0) === value || Number.isNaN(value)) return mix(hash, value | 0);
+  float[0] = value;
+  return mix(mix(hash, floatBits[0]), floatBits[1]);
+}
