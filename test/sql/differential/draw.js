@@ -1,12 +1,17 @@
-import { randomInts } from '../../operators/async/fixtures/calls.js';
-
 /** Seeded choices. It notes the names of those that it makes, so that a test can tell what was covered. */
 export class Draw {
   features = new Set();
   #names = 0;
+  #state;
 
   constructor(seed) {
-    this.below = randomInts(seed);
+    this.#state = Math.imul(seed + 1, 0x9e3779b1);
+  }
+
+  /** A linear congruential generator, whose high bits are good enough here. */
+  below(limit) {
+    this.#state = (Math.imul(this.#state, 1664525) + 1013904223) | 0;
+    return Math.floor(((this.#state >>> 0) / 2 ** 32) * limit);
   }
 
   between(least, most) {
