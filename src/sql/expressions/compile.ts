@@ -3,10 +3,16 @@ import type { Row, Value } from '../values/types.js';
 import { converterOf } from './casts.js';
 import { Emitter } from './emit.js';
 import type { Environment } from './environment.js';
-import type { Column, Expression } from './expression.js';
+import { type Column, conjunctsOf, type Expression } from './expression.js';
 
 function placesIn(row: string, columns: readonly Column[]): [number, string][] {
   return columns.map(({ id }, position) => [id, `${row}[${position}]`]);
+}
+
+/** AND must go on past a NULL, as a later false would decide it. A filter stops there, so `x <> 0` can guard what follows. */
+function allTrue(emitter: Emitter, condition: Expression): string {
+  const conditions = conjunctsOf(condition).map((each) => emitter.emit(each));
+  return conditions.join(' && ') || 'true';
 }
 
 export function compile(
@@ -28,6 +34,12 @@ export function compilePair(
   return emitter.code.toFunction('left, right', emitter.emit(expression));
 }
 
+/** The same for a condition of which it matters only whether it is true. */
+export const compileMatch: typeof compilePair = (condition, left, right, environment) => {
+  const emitter = new Emitter(new Map([...placesIn('left', left), ...placesIn('right', right)]), environment);
+  return emitter.code.toFunction('left, right', allTrue(emitter, condition));
+};
+
 /** Its function gives `undefined`, and computes nothing more, unless `condition` is true. */
 export function compileRow(
   expressions: readonly Expression[],
@@ -39,7 +51,7 @@ export function compileRow(
   const made = `[${emitter.list(expressions)}]`;
   return emitter.code.toFunction(
     'row',
-    condition ? `${emitter.emit(condition)} ? ${made} : undefined` : made,
+    condition ? `${allTrue(emitter, condition)} ? ${made} : undefined` : made,
   );
 }
 

@@ -1,5 +1,5 @@
 /** Works out from a join's plan what its step must know. */
-import { compilePair } from '../../expressions/compile.js';
+import { compileMatch, compilePair } from '../../expressions/compile.js';
 import type { Environment } from '../../expressions/environment.js';
 import { type Column, conjunctsOf, type Expression } from '../../expressions/expression.js';
 import type { Bound } from '../../plan/bound.js';
@@ -62,9 +62,9 @@ export function specOf(
   const [leftColumns, rightColumns] = [columnsOf(plan.left), columnsOf(plan.right)];
   const left = shapeOf(plan, 'left', leftColumns, band?.left);
   const right = shapeOf(plan, 'right', rightColumns, band?.right);
-  const compiled = (condition: Expression | undefined): JoinSpec['residual'] =>
+  const compiled = (compile: typeof compilePair, condition: Expression | undefined): JoinSpec['residual'] =>
     condition && !isAlwaysTrue(condition)
-      ? compilePair(condition, leftColumns, rightColumns, environment)
+      ? compile(condition, leftColumns, rightColumns, environment)
       : undefined;
   const [inLeft, inRight] = band
     ? [positionOf(band.left, leftColumns), positionOf(band.right, rightColumns)]
@@ -77,8 +77,8 @@ export function specOf(
     leftWidth: leftColumns.length,
     rightWidth: rightColumns.length,
     isSwapped,
-    residual: compiled(plan.condition),
-    test: compiled(plan.mark?.test),
+    residual: compiled(compileMatch, plan.condition),
+    test: compiled(compilePair, plan.mark?.test),
     rightsNear: band && isInOrder(right, inRight) ? bandOf(inLeft, inRight, -band.max, -band.min) : undefined,
     leftsNear: band && isInOrder(left, inLeft) ? bandOf(inRight, inLeft, band.min, band.max) : undefined,
   };
