@@ -12,9 +12,13 @@ async function runShare() {
   const { newTally, startPostgres, trial } = await import('../sql/differential/trial.js');
   const tally = newTally();
   const postgres = await startPostgres();
-  for (let seed = first + share; seed < first + seeds; seed += shares) await trial(seed, { database, postgres, tally });
+  for (let seed = first + share; seed < first + seeds; seed += shares)
+    await trial(seed, { database, postgres, tally });
   await postgres.close();
-  console.log(`seeds from ${first + share}, in steps of ${shares}:`, { ...tally, features: tally.features.size });
+  console.log(`seeds from ${first + share}, in steps of ${shares}:`, {
+    ...tally,
+    features: tally.features.size,
+  });
 }
 
 async function runAll() {

@@ -28,7 +28,11 @@ export function expression(scope, type, size = 2) {
     column: [isAtHand ? 30 : 4, () => leaf(scope, type)],
     call: [12, () => filled(draw.word(...CALLS[type]), inner)],
     condition: [type === 'boolean' ? 10 : 0, () => condition(scope, size - 1)],
-    CASE: [2, () => `CASE WHEN ${condition(scope, size - 1)} THEN ${inner()}${draw.chance(70) ? ` ELSE ${inner()}` : ''} END`],
+    CASE: [
+      2,
+      () =>
+        `CASE WHEN ${condition(scope, size - 1)} THEN ${inner()}${draw.chance(70) ? ` ELSE ${inner()}` : ''} END`,
+    ],
     'simple CASE': [1, () => `CASE ${inner('int')} WHEN 1 THEN ${inner()} WHEN 2 THEN ${inner()} END`],
     choice: [3, () => `${draw.word('coalesce', 'nullif', 'greatest', 'least')}(${inner()}, ${inner()})`],
     'guarded division': [type === 'int' ? 1 : 0, () => guardedDivision(scope)],
@@ -70,7 +74,8 @@ export function link(draw, first, second, isEquality = draw.chance(70)) {
   if (pairs.length === 0) return 'true';
   const [a, b] = draw.shuffled(draw.pick(pairs));
   if (!isEquality) return `${a.text} ${draw.pick(['<', '<=', '>=', '<>', 'IS NOT DISTINCT FROM'])} ${b.text}`;
-  const change = a.type === 'int' && draw.chance(20) ? draw.pick([' + 1', ' % 2', '::bigint', '::numeric']) : '';
+  const change =
+    a.type === 'int' && draw.chance(20) ? draw.pick([' + 1', ' % 2', '::bigint', '::numeric']) : '';
   return `${a.text}${change} = ${b.text}`;
 }
 

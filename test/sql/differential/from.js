@@ -102,14 +102,20 @@ function joined(scope, left, isLast) {
       depth > 0 ? 3 : 0,
       () => {
         const right = lateral();
-        return add(' LEFT JOIN LATERAL', right, ` ON ${draw.chance(60) ? 'true' : link(draw, left.columns, right.columns)}`);
+        return add(
+          ' LEFT JOIN LATERAL',
+          right,
+          ` ON ${draw.chance(60) ? 'true' : link(draw, left.columns, right.columns)}`,
+        );
       },
     ],
     'table function': [
       2,
       () => {
         const right = tableFunction({ ...scope, columns: left.columns });
-        return draw.chance(60) ? add(' CROSS JOIN LATERAL', right) : add(' LEFT JOIN LATERAL', right, ' ON true');
+        return draw.chance(60)
+          ? add(' CROSS JOIN LATERAL', right)
+          : add(' LEFT JOIN LATERAL', right, ' ON true');
       },
     ],
   });
@@ -125,7 +131,11 @@ function using(scope, left) {
   ]);
   const text = `${left.text} ${draw.pick(['', 'LEFT ', 'RIGHT ', 'FULL '])}JOIN ${right.text} USING (${name})`;
   // Inside a subquery its bare name might mean another column.
-  return { text, columns: [...left.columns, ...right.columns, { text: name, type: 'int', isComputed: true }], links: [] };
+  return {
+    text,
+    columns: [...left.columns, ...right.columns, { text: name, type: 'int', isComputed: true }],
+    links: [],
+  };
 }
 
 function tableFunction(scope) {
@@ -137,5 +147,9 @@ function tableFunction(scope) {
     unnest: [1, () => `unnest(ARRAY[${number()}, ${number()}])`],
   });
   if (draw.chance(70)) return aliased(`${call} ${alias} (c0)`, alias, numbered(['int']));
-  return aliased(`${call} ${draw.note('WITH ORDINALITY')} ${alias} (c0, c1)`, alias, numbered(['int', 'bigint']));
+  return aliased(
+    `${call} ${draw.note('WITH ORDINALITY')} ${alias} (c0, c1)`,
+    alias,
+    numbered(['int', 'bigint']),
+  );
 }

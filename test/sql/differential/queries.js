@@ -66,7 +66,11 @@ function grouped(outside, types) {
     extra.push({ text: `grouping(${all})`, type: 'int', isComputed: true });
     return clause;
   };
-  const subset = () => `(${keys.filter(() => draw.chance(50)).map((key) => key.text).join(', ')})`;
+  const subset = () =>
+    `(${keys
+      .filter(() => draw.chance(50))
+      .map((key) => key.text)
+      .join(', ')})`;
   const clause = draw.oneOf({
     'GROUP BY columns': [8, () => all],
     'GROUP BY an expression': [
@@ -81,7 +85,11 @@ function grouped(outside, types) {
     CUBE: [1, () => ofSets(`CUBE (${all})`)],
     'GROUPING SETS': [1, () => ofSets(`GROUPING SETS ((${all}), ${draw.times(1, 2, subset).join(', ')})`)],
   });
-  const aggregates = [...types, 'int'].map((type) => ({ text: aggregate(scope, type), type, isComputed: true }));
+  const aggregates = [...types, 'int'].map((type) => ({
+    text: aggregate(scope, type),
+    type,
+    isComputed: true,
+  }));
   const groups = { ...scope, columns: [...keys, ...extra, ...aggregates] };
   const having = draw.chance(25) ? ` ${draw.note('HAVING')} ${condition(groups, 1)}` : '';
   if (having.includes('SELECT')) draw.note('subquery in HAVING');
@@ -110,17 +118,30 @@ function limited(scope, types) {
   const rest = draw.oneOf({
     LIMIT: [5, () => `${order.join(', ')} LIMIT ${draw.between(1, 4)}${draw.chance(30) ? offset() : ''}`],
     'OFFSET alone': [1, () => `${order.join(', ')}${offset()}`],
-    'WITH TIES': [2, () => `${order[0]}${draw.chance(20) ? offset() : ''} FETCH FIRST ${draw.between(1, 3)} ROWS WITH TIES`],
+    'WITH TIES': [
+      2,
+      () => `${order[0]}${draw.chance(20) ? offset() : ''} FETCH FIRST ${draw.between(1, 3)} ROWS WITH TIES`,
+    ],
   });
   return `${body} ORDER BY ${rest}`;
 }
 
 function setOperation(scope, types) {
   const side = () => `(${query({ ...scope, depth: scope.depth - 1 }, types)})`;
-  const operation = scope.draw.word('UNION', 'UNION ALL', 'UNION ALL', 'INTERSECT', 'INTERSECT ALL', 'EXCEPT', 'EXCEPT ALL');
+  const operation = scope.draw.word(
+    'UNION',
+    'UNION ALL',
+    'UNION ALL',
+    'INTERSECT',
+    'INTERSECT ALL',
+    'EXCEPT',
+    'EXCEPT ALL',
+  );
   const first = side();
   // Two queries that are drawn apart seldom have a row in common.
-  const second = operation.startsWith('INTERSECT') ? `(${side()} UNION ALL (SELECT * FROM ${first} again WHERE c0 IS NOT NULL))` : side();
+  const second = operation.startsWith('INTERSECT')
+    ? `(${side()} UNION ALL (SELECT * FROM ${first} again WHERE c0 IS NOT NULL))`
+    : side();
   return `${first} ${operation} ${second}`;
 }
 
@@ -146,8 +167,14 @@ function recursive(outside, types) {
   const next = numbers.at(-1).text;
   const step = draw.oneOf({
     'recursion with cycles': [3, () => `UNION SELECT ${start.text}, ${next} ${joined}`],
-    'recursion with UNION ALL': [1, () => `UNION ALL SELECT ${start.text} + 1, ${next} ${joined} WHERE ${start.text} BETWEEN 1 AND 2`],
-    'recursion with no join': [1, () => `UNION SELECT ${end.text}, (${start.text} + 1) % 3 FROM ${known.text}`],
+    'recursion with UNION ALL': [
+      1,
+      () => `UNION ALL SELECT ${start.text} + 1, ${next} ${joined} WHERE ${start.text} BETWEEN 1 AND 2`,
+    ],
+    'recursion with no join': [
+      1,
+      () => `UNION SELECT ${end.text}, (${start.text} + 1) % 3 FROM ${known.text}`,
+    ],
   });
   const source = named(scope);
   const base = rows(scope, source);

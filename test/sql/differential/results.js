@@ -1,8 +1,19 @@
 /** Puts the results of both databases in one form, in which values that SQL calls equal are the same. */
 const TYPE_NAMES = {
-  16: 'boolean', 20: 'bigint', 21: 'smallint', 23: 'integer', 25: 'character varying', 700: 'real', 701: 'double precision',
-  1043: 'character varying', 1082: 'date', 1114: 'timestamp without time zone', 1184: 'timestamp with time zone',
-  1186: 'interval', 1700: 'numeric', 3802: 'jsonb',
+  16: 'boolean',
+  20: 'bigint',
+  21: 'smallint',
+  23: 'integer',
+  25: 'character varying',
+  700: 'real',
+  701: 'double precision',
+  1043: 'character varying',
+  1082: 'date',
+  1114: 'timestamp without time zone',
+  1184: 'timestamp with time zone',
+  1186: 'interval',
+  1700: 'numeric',
+  3802: 'jsonb',
 };
 
 /** For PGlite, so that it gives PostgreSQL's own text. */
@@ -34,15 +45,24 @@ function shown(type, value) {
 }
 
 function lines(types, rows) {
-  return [types.join(' | '), ...rows.map((row) => row.map((value, i) => shown(types[i], value)).join(' | ')).sort()];
+  return [
+    types.join(' | '),
+    ...rows.map((row) => row.map((value, i) => shown(types[i], value)).join(' | ')).sort(),
+  ];
 }
 
 /** The types, and then a line for each row. */
 export function ourLines({ columns, rows }) {
-  return lines(columns.map(({ type }) => type), rows.map(Object.values));
+  return lines(
+    columns.map(({ type }) => type),
+    rows.map(Object.values),
+  );
 }
 
 export function theirLines({ fields, rows }) {
   const types = fields.map(({ dataTypeID }) => TYPE_NAMES[dataTypeID]);
-  return lines(types, rows.map((row) => row.map((text, i) => (text === null ? null : parsed(types[i], text)))));
+  return lines(
+    types,
+    rows.map((row) => row.map((text, i) => (text === null ? null : parsed(types[i], text)))),
+  );
 }

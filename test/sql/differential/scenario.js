@@ -45,10 +45,22 @@ export function scenarioOf(seed) {
 
 function drawView(draw, types, tables, views) {
   const readable = views.filter(({ level }) => level < 2);
-  const relations = [...tables, ...tables.filter(({ isStream }) => !isStream), ...draw.shuffled(readable).slice(0, 2)];
+  const relations = [
+    ...tables,
+    ...tables.filter(({ isStream }) => !isStream),
+    ...draw.shuffled(readable).slice(0, 2),
+  ];
   for (;;) {
     draw.features = new Set();
-    const scope = { draw, types, relations, columns: [], outer: [], used: new Set(), depth: draw.pick([0, 1, 1, 2, 2, 3]) };
+    const scope = {
+      draw,
+      types,
+      relations,
+      columns: [],
+      outer: [],
+      used: new Set(),
+      depth: draw.pick([0, 1, 1, 2, 2, 3]),
+    };
     const isTimed = draw.chance(15);
     const own = ['int', ...draw.times(1, 2, () => anyType(scope))];
     const made = isTimed ? streamQuery(scope, own) : { text: query(scope, own) };

@@ -40,11 +40,15 @@ export function streamQuery(outside, types) {
 /** A stream, a view of one, or such a query. */
 function timed(scope) {
   const { draw, relations, depth } = scope;
-  if (depth <= 0 || draw.chance(70)) return named(scope, draw.pick(relations.filter((each) => each.isStream || each.isTimed)));
+  if (depth <= 0 || draw.chance(70))
+    return named(scope, draw.pick(relations.filter((each) => each.isStream || each.isTimed)));
   const alias = draw.name('i');
   const inner = { ...scope, depth: 0 };
   const text = draw.chance(50) ? windowGroups(inner, ['int']) : intervalJoin(inner, ['int']);
-  return { text: `(${text}) ${alias}`, columns: numbered(['timestamp', 'int']).map((column) => ({ ...column, text: `${alias}.${column.name}` })) };
+  return {
+    text: `(${text}) ${alias}`,
+    columns: numbered(['timestamp', 'int']).map((column) => ({ ...column, text: `${alias}.${column.name}` })),
+  };
 }
 
 function windowGroups(outside, types, emitsOnClose = false) {
@@ -55,7 +59,9 @@ function windowGroups(outside, types, emitsOnClose = false) {
   const { text, scope } = rows({ ...outside, depth: emitsOnClose ? 0 : outside.depth }, source);
   const [start, end] = source.columns.slice(-2).map((column) => column.text);
   const time = source.columns[0].text;
-  const times = isWindowed ? draw.shuffled([start, end]) : [draw.pick([time, `date_trunc('hour', ${time})`, `(${time} - INTERVAL '7 minutes')`])];
+  const times = isWindowed
+    ? draw.shuffled([start, end])
+    : [draw.pick([time, `date_trunc('hour', ${time})`, `(${time} - INTERVAL '7 minutes')`])];
   const keys = [...times, ...(draw.chance(50) ? [source.columns[1].text] : [])];
   const watermark = `(SELECT max(at) - INTERVAL '${DELAY_MINUTES} minutes' FROM ${source.stream})`;
   const closing = emitsOnClose ? either(' EMIT ON WINDOW CLOSE', ` HAVING ${end} <= ${watermark}`) : '';
@@ -91,7 +97,10 @@ function intervalExists(scope, types) {
   const { draw } = scope;
   const [left, right] = [timed(scope), timed(scope)];
   const { time, key } = nearInTime(draw, left, right);
-  const items = [left.columns[0].text, ...types.map((type) => expression({ ...scope, columns: left.columns }, type, 0))];
+  const items = [
+    left.columns[0].text,
+    ...types.map((type) => expression({ ...scope, columns: left.columns }, type, 0)),
+  ];
   const test = `EXISTS (SELECT FROM ${right.text} WHERE ${time}${draw.chance(50) ? ` AND ${key}` : ''})`;
   return `SELECT ${list(items)} FROM ${left.text} WHERE ${draw.pick([test, `NOT ${test}`, `${test} OR ${left.columns[1].text} IS NULL`])}`;
 }

@@ -5,7 +5,13 @@ import { query, rows } from './queries.js';
 /** The scope of a query inside one whose scope this is. */
 export function inside(scope) {
   const visible = scope.columns.filter(({ isComputed }) => !isComputed);
-  return { ...scope, columns: [], outer: [...scope.outer, ...visible], nearest: visible, depth: scope.depth - 1 };
+  return {
+    ...scope,
+    columns: [],
+    outer: [...scope.outer, ...visible],
+    nearest: visible,
+    depth: scope.depth - 1,
+  };
 }
 
 export function subqueryValue(scope, type) {
@@ -21,15 +27,28 @@ export function subqueryValue(scope, type) {
         return `(SELECT ${aggregate(own, type)} ${text}${having})`;
       },
     ],
-    'subquery with LIMIT': [3, () => `(SELECT * FROM (${query(inner, [type])}) ${draw.name('q')} ORDER BY 1${draw.pick(['', ' DESC'])} LIMIT 1)`],
-    'subquery by key': [2, () => byKey(inner, type, expression({ ...scope, columns: inner.nearest, depth: 0 }, 'int', 1))],
-    'subquery with no FROM': [1, () => `(SELECT ${expression({ ...inner, columns: inner.nearest }, type, 1)})`],
+    'subquery with LIMIT': [
+      3,
+      () =>
+        `(SELECT * FROM (${query(inner, [type])}) ${draw.name('q')} ORDER BY 1${draw.pick(['', ' DESC'])} LIMIT 1)`,
+    ],
+    'subquery by key': [
+      2,
+      () => byKey(inner, type, expression({ ...scope, columns: inner.nearest, depth: 0 }, 'int', 1)),
+    ],
+    'subquery with no FROM': [
+      1,
+      () => `(SELECT ${expression({ ...inner, columns: inner.nearest }, type, 1)})`,
+    ],
   });
 }
 
 function byKey(scope, type, key) {
   const alias = scope.draw.name('k');
-  const columns = scope.relations[0].columns.map((column) => ({ ...column, text: `${alias}.${column.name}` }));
+  const columns = scope.relations[0].columns.map((column) => ({
+    ...column,
+    text: `${alias}.${column.name}`,
+  }));
   const own = { ...scope, columns };
   const more = scope.draw.chance(30) ? ` AND ${condition(own, 1)}` : '';
   return `(SELECT ${expression(own, type, 1)} FROM t0 ${alias} WHERE ${alias}.id = ${key}${more})`;
@@ -46,8 +65,17 @@ export function subqueryCondition(scope) {
     'NOT EXISTS': [2, () => `(NOT EXISTS (${query(inner, [type])}))`],
     IN: [3, () => `(${value()} IN (${query(inner, [type])}))`],
     'NOT IN': [2, () => `(${value()} NOT IN (${query(inner, [type])}))`],
-    'row IN': [1, () => `((${value()}, ${value('int')}) ${draw.pick(['IN', 'NOT IN'])} (${query(inner, [type, 'int'])}))`],
-    quantified: [2, () => `(${value()} ${draw.pick(COMPARISONS)} ${draw.word('ANY', 'ALL')} (${query(inner, [type])}))`],
-    'comparison with a subquery': [3, () => `(${value()} ${draw.pick(COMPARISONS)} ${subqueryValue(scope, type)})`],
+    'row IN': [
+      1,
+      () => `((${value()}, ${value('int')}) ${draw.pick(['IN', 'NOT IN'])} (${query(inner, [type, 'int'])}))`,
+    ],
+    quantified: [
+      2,
+      () => `(${value()} ${draw.pick(COMPARISONS)} ${draw.word('ANY', 'ALL')} (${query(inner, [type])}))`,
+    ],
+    'comparison with a subquery': [
+      3,
+      () => `(${value()} ${draw.pick(COMPARISONS)} ${subqueryValue(scope, type)})`,
+    ],
   });
 }

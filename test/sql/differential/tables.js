@@ -49,7 +49,15 @@ export function change(draw, tables, types) {
   const table = draw.pick([...tables, ...tables.filter(({ isStream }) => !isStream)]);
   if (table.isStream) return insert(draw, table, 1, 4);
   const columns = table.columns.map(({ name, type }) => ({ text: `${table.name}.${name}`, type }));
-  const scope = { draw, types, relations: tables, columns, outer: [], used: new Set(), depth: draw.chance(15) ? 1 : 0 };
+  const scope = {
+    draw,
+    types,
+    relations: tables,
+    columns,
+    outer: [],
+    used: new Set(),
+    depth: draw.chance(15) ? 1 : 0,
+  };
   const some = () => `${draw.pick(['a', 'b'])} ${draw.pick(['= 1', '= 2', '= 3', 'IS NULL', '< 1'])}`;
   const assignment = ({ name, type }) =>
     `${name} = ${draw.chance(60) ? constant(draw, type, 15) : expression(scope, type, 1)}`;
@@ -63,7 +71,10 @@ export function change(draw, tables, types) {
         return `UPDATE ${table.name} SET ${assignments.join(', ')} WHERE ${draw.chance(60) ? some() : condition(scope)}`;
       },
     ],
-    DELETE: [6, () => `DELETE FROM ${table.name} WHERE ${some()}${draw.chance(25) ? ` AND ${condition(scope)}` : ''}`],
+    DELETE: [
+      6,
+      () => `DELETE FROM ${table.name} WHERE ${some()}${draw.chance(25) ? ` AND ${condition(scope)}` : ''}`,
+    ],
     'DELETE of all rows': [1, () => `DELETE FROM ${table.name}`],
   });
 }

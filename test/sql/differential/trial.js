@@ -55,7 +55,8 @@ class Trial {
     const theirs = await this.askPostgres(step.theirs);
     if (!theirs) return void this.done.pop();
     const { count } = await this.ask(step.ours);
-    if (count !== (theirs.affectedRows ?? 0)) this.fail(`it changed ${count} rows, and PostgreSQL ${theirs.affectedRows}`);
+    if (count !== (theirs.affectedRows ?? 0))
+      this.fail(`it changed ${count} rows, and PostgreSQL ${theirs.affectedRows}`);
   }
 
   async makeView(step) {
@@ -78,9 +79,14 @@ class Trial {
     for (const text of view.emitsOnClose ? [all] : [all, step.ours]) {
       const found = ourLines(await this.ask(text, view));
       if (found.join('\n') === expected.join('\n')) continue;
-      const letter = this.deadLetters.has(view.name) ? `\na dead letter: ${this.deadLetters.get(view.name).message}` : '';
+      const letter = this.deadLetters.has(view.name)
+        ? `\na dead letter: ${this.deadLetters.get(view.name).message}`
+        : '';
       const difference = `missing:\n${without(expected, found)}\nunexpected:\n${without(found, expected)}${letter}`;
-      this.fail(`${text === all ? 'the view' : 'its query, read once,'} differs from PostgreSQL\n${difference}`, view);
+      this.fail(
+        `${text === all ? 'the view' : 'its query, read once,'} differs from PostgreSQL\n${difference}`,
+        view,
+      );
     }
     if (theirs.rows.length > 0) this.withRows.add(view);
     this.comparisons++;
@@ -92,7 +98,8 @@ class Trial {
       return (await this.postgres.exec(text, AS_TEXT))[0];
     } catch (error) {
       if (!/^(0A|22|42)/.test(error.code)) throw error;
-      if (process.env.SQL_VERBOSE) console.log(`seed ${this.seed}: PostgreSQL says ${error.message}\n  ${text}`);
+      if (process.env.SQL_VERBOSE)
+        console.log(`seed ${this.seed}: PostgreSQL says ${error.message}\n  ${text}`);
     }
   }
 
@@ -126,7 +133,9 @@ class Trial {
     tally.givenUp += views.length - this.live.size;
     tally.withRows += this.withRows.size;
     tally.comparisons += this.comparisons;
-    const covered = this.done.filter((step) => !step.view || (this.live.has(step) && this.withRows.has(step.view)));
+    const covered = this.done.filter(
+      (step) => !step.view || (this.live.has(step) && this.withRows.has(step.view)),
+    );
     for (const { features } of covered) for (const feature of features) tally.features.add(feature);
   }
 }
@@ -135,5 +144,8 @@ class Trial {
 function without(lines, others) {
   const left = [...lines];
   for (const other of others) if (left.includes(other)) left.splice(left.indexOf(other), 1);
-  return left.slice(0, 8).map((line) => `  ${line}`).join('\n');
+  return left
+    .slice(0, 8)
+    .map((line) => `  ${line}`)
+    .join('\n');
 }

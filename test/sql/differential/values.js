@@ -8,7 +8,16 @@ export function timeAt(minutes) {
   return `'${new Date(START + minutes * 60_000).toISOString().slice(0, 19).replace('T', ' ')}'`;
 }
 
-const DOCUMENTS = ['{"a": 1}', '{"a": 2, "b": "x"}', '{"b": [1, 2], "c": {"a": null}}', '[1, 2, 3]', '[]', '"ab"', '1', 'null'];
+const DOCUMENTS = [
+  '{"a": 1}',
+  '{"a": 2, "b": "x"}',
+  '{"b": [1, 2], "c": {"a": null}}',
+  '[1, 2, 3]',
+  '[]',
+  '"ab"',
+  '1',
+  'null',
+];
 
 const TEXTS = {
   int: (draw) => draw.pick([0, 1, 1, 2, 2, 3, 3, 4, -1]),
@@ -21,7 +30,8 @@ const TEXTS = {
   varchar: (draw) => `'${draw.pick(['a', 'a', 'b', 'ab', 'B', '', 'a b', "it''s", '12'])}'`,
   date: (draw) => `'${draw.pick(['2024-02-28', '2024-02-29', '2024-03-01', '2023-12-31', '1969-07-20'])}'`,
   timestamp: (draw) => timeAt(draw.between(0, 12) * 5),
-  timestamptz: (draw) => timeAt(draw.between(0, 6) * 10).replace(/'$/, `${draw.pick(['+00', '+00', '+01'])}'`),
+  timestamptz: (draw) =>
+    timeAt(draw.between(0, 6) * 10).replace(/'$/, `${draw.pick(['+00', '+00', '+01'])}'`),
   interval: (draw) => `'${draw.pick(['0', '5 minutes', '10 minutes', '1 day', '24 hours', '-90 seconds'])}'`,
   jsonb: (draw) => `'${draw.pick(DOCUMENTS)}'`,
 };

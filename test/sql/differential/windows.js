@@ -20,7 +20,9 @@ function frame(draw, unit, offsets = ['0', '1', '1', '2']) {
   const first = draw.pick([0, 0, 1, 1, 1, 2, 3]);
   const last = draw.between(Math.max(first, 1), 4);
   const edge = (place) => draw.note(edges[place]).replace(/^n/, draw.pick(offsets));
-  const exclude = draw.chance(20) ? ` ${draw.word('EXCLUDE CURRENT ROW', 'EXCLUDE GROUP', 'EXCLUDE TIES')}` : '';
+  const exclude = draw.chance(20)
+    ? ` ${draw.word('EXCLUDE CURRENT ROW', 'EXCLUDE GROUP', 'EXCLUDE TIES')}`
+    : '';
   return ` ${draw.note(unit)} BETWEEN ${edge(first)} AND ${edge(last)}${exclude}`;
 }
 
@@ -30,7 +32,9 @@ function windowsOf({ draw, columns }, leading) {
   const partition = draw.chance(70) ? `PARTITION BY ${draw.pick(columns).text} ` : '';
   const first = leading ?? shuffled[0];
   const start = `${partition}ORDER BY ${first.text}${leading ? '' : direction(draw)}`;
-  const others = shuffled.filter((column) => column !== first).map(({ text }) => `, ${text}${direction(draw)}`);
+  const others = shuffled
+    .filter((column) => column !== first)
+    .map(({ text }) => `, ${text}${direction(draw)}`);
   return { partition, tied: start, total: start + others.join(''), offsets: OFFSETS[first.type] };
 }
 
@@ -59,7 +63,10 @@ function windowCall(scope, type, { partition, tied, total, offsets }) {
     'default frame': [2, () => aggregate(scope, type, `(${tied})`)],
     'frame of rows': [4, () => aggregate(scope, type, `(${total}${frame(draw, 'ROWS')})`)],
     'frame of groups': [2, () => aggregate(scope, type, `(${tied}${frame(draw, 'GROUPS')})`)],
-    'frame of a range': [offsets ? 4 : 0, () => aggregate(scope, type, `(${tied}${frame(draw, 'RANGE', offsets)})`)],
+    'frame of a range': [
+      offsets ? 4 : 0,
+      () => aggregate(scope, type, `(${tied}${frame(draw, 'RANGE', offsets)})`),
+    ],
   });
 }
 
@@ -74,10 +81,20 @@ export function topOfGroups(outside, types, source = item(outside)) {
   const { draw } = outside;
   const { text, scope } = rows(outside, source);
   const { tied, total } = windowsOf(scope);
-  const call = draw.pick([`row_number() OVER (${total})`, `row_number() OVER (${total})`, `rank() OVER (${tied})`, `dense_rank() OVER (${tied})`]);
+  const call = draw.pick([
+    `row_number() OVER (${total})`,
+    `row_number() OVER (${total})`,
+    `rank() OVER (${tied})`,
+    `dense_rank() OVER (${tied})`,
+  ]);
   const alias = draw.name('n');
-  const columns = [...scope.columns, { type: 'bigint' }].map(({ type }, i) => ({ type, text: `${alias}.c${i}` }));
-  const cut = draw.pick(['n = 1', 'n <= 2', 'n < 3', '2 >= n', 'n = 2', 'n BETWEEN 2 AND 3']).replace('n', columns.at(-1).text);
+  const columns = [...scope.columns, { type: 'bigint' }].map(({ type }, i) => ({
+    type,
+    text: `${alias}.c${i}`,
+  }));
+  const cut = draw
+    .pick(['n = 1', 'n <= 2', 'n < 3', '2 >= n', 'n = 2', 'n BETWEEN 2 AND 3'])
+    .replace('n', columns.at(-1).text);
   const items = list(types.map((type) => expression({ ...scope, columns }, type, 1)));
   return `SELECT ${items} FROM (SELECT ${list([...scope.columns.map((column) => column.text), call])} ${text}) ${alias} WHERE ${cut}`;
 }
