@@ -32,7 +32,7 @@ export function createTable({ name, columns, hasKey, isStream }) {
 }
 
 export function insert(draw, table, least, most) {
-  const valueOf = ({ name, type }) => {
+  const textOf = ({ name, type }) => {
     if (name === 'id') return table.nextId++;
     if (name !== 'at') return constant(draw, type, 14);
     // Out of order, and as far back as the watermark, but never late.
@@ -40,7 +40,7 @@ export function insert(draw, table, least, most) {
     table.minutes = Math.max(table.minutes, minutes);
     return timeAt(minutes);
   };
-  const rows = draw.times(least, most, () => `(${table.columns.map(valueOf).join(', ')})`);
+  const rows = draw.times(least, most, () => `(${table.columns.map(textOf).join(', ')})`);
   if (!table.hasKey && !table.isStream && draw.chance(30)) rows.push(rows[0]);
   return `INSERT INTO ${table.name} VALUES ${rows.join(', ')}`;
 }
