@@ -50,10 +50,10 @@ export function floorInt8(value: Int8, size: Int8, offset: Int8): Int8 {
 
 export function toInt4(value: Int8): number {
   if (value > 0x7fffffff || value < -0x80000000) throw outOfRange('integer');
-  return (value as number) | 0;
+  return Number(value) | 0;
 }
 
 export function toInt2(value: Int8): number {
   if (value > 0x7fff || value < -0x8000) throw outOfRange('smallint');
-  return (value as number) | 0;
+  return Number(value) | 0;
 }

@@ -16,7 +16,7 @@ import {
   TRUE,
 } from '../../expressions/expression.js';
 import type { Join, Plan } from '../../plan/plan.js';
-import { columnsOf, nodesOf } from '../../plan/shape.js';
+import { columnsOf, inputsOf, nodesOf, withInputs } from '../../plan/shape.js';
 import { extend, FALSE, filter, isNull, join, not, project, select, share } from '../build.js';
 import { argsOfCall, conditionOf } from '../equality.js';
 import { allNodes, type Fresh } from '../fresh.js';
@@ -93,12 +93,16 @@ class Rewriter {
     input: Growing,
     guards: readonly Expression[],
   ): Expression {
-    const right = this.visit(plan);
-    const canRaise =
-      (form === 'scalar' && !hasAtMostOneRow(right)) ||
-      [...args, ...nodesOf(right).flatMap(expressionsOf)].some(needsGuard) ||
-      nodesOf(right).some((node) => node.kind === 'join' && node.type === 'single');
-    const conditions = canRaise && !guards.some(volatileCallIn) ? guards : [];
+    let right = this.visit(plan);
+    const raisesInside = guards.length > 0 && nodesOf(right).some(canRaise);
+    const raises = raisesInside || args.some(needsGuard) || (form === 'scalar' && !hasAtMostOneRow(right));
+    const conditions: Expression[] = [];
+    if (raises && guards.length > 0 && !guards.some(volatileCallIn)) {
+      const isReached = this.fresh.column({ name: 'reached', type: 'boolean' });
+      input.plan = extend(input.plan, [isReached], [allOf(guards)]);
+      conditions.push(refTo(isReached));
+      if (raisesInside) right = gated(right, refTo(isReached));
+    }
     const [first] = columnsOf(right);
     const column = this.fresh.column({ name: form === 'scalar' ? first.name : form, type });
     input.plan =
@@ -127,10 +131,10 @@ class Rewriter {
         ? ({ ...part, args: part.args.map(place) } as Expression)
         : part;
     };
-    const canRaise = partsOf(condition).some(
+    const mayRepeat = partsOf(condition).some(
       (part) => part.kind === 'subquery' && part.form === 'scalar' && !hasAtMostOneRow(part.plan),
     );
-    const placed = canRaise && !plan.isTemporal ? conditions : conditions.map(place);
+    const placed = mayRepeat && !plan.isTemporal ? conditions : conditions.map(place);
     const [left, right] = [sides.left.plan, sides.right.plan];
     if (!placed.some(hasSubquery)) return { ...plan, left, right, keys: [], condition: allOf(placed) };
     if (plan.isTemporal) throw unsupported('a subquery that names the right side of a temporal left join');
@@ -153,6 +157,17 @@ class Rewriter {
       inputs: [matched, select(extend(unmatched, columnsOf(left), nulls), columns)],
     };
   }
+}
+
+function canRaise(plan: Plan): boolean {
+  return (plan.kind === 'join' && plan.type === 'single') || expressionsOf(plan).some(needsGuard);
+}
+
+/** What can fail in it is given no rows unless `condition`, which names an outer column, holds. */
+function gated(plan: Plan, condition: Expression): Plan {
+  if (plan.kind === 'shared' || plan.kind === 'recursive') return plan;
+  const inputs = inputsOf(plan).map((input) => gated(input, condition));
+  return withInputs(plan, canRaise(plan) ? inputs.with(0, filter(inputs[0], [condition])) : inputs);
 }
 
 function keyless(plan: Join): Join {
