@@ -24,7 +24,7 @@ export class CsvText {
   }
 
   header(names: readonly string[]): string {
-    return this.line(names.map((name) => this.#text(name, name)));
+    return this.line(names.map((name) => this.text(name, name)));
   }
 
   row(record: unknown, names: readonly string[]): string {
@@ -39,7 +39,7 @@ export class CsvText {
     if (names.length === 0) throw unwritable('', 'is an object with no fields', 'give the option columns');
     const known = this.#last.names;
     if (names.length !== known.length || names.some((name, at) => name !== known[at])) {
-      const twin = names.find((name) => this.#text(name, name) !== name && names.includes(`'${name}`));
+      const twin = names.find((name) => this.text(name, name) !== name && names.includes(`'${name}`));
       if (twin) throw unwritable(twin, `has the same header as ${show(`'${twin}`)}`, 'rename one of them');
       this.#last = { names, header: this.header(names) };
     }
@@ -59,15 +59,16 @@ export class CsvText {
   }
 
   #cell(value: unknown, name: string): string {
-    if (typeof value === 'string') return this.#text(value, name);
+    if (typeof value === 'string') return this.text(value, name);
     if (value === undefined || value === null) return '';
     if (typeof value === 'bigint' || Number.isFinite(value)) return String(value);
     const plain = toJsonValue(value, name);
     if (plain === null) return '';
-    return typeof plain === 'string' ? this.#text(plain, name) : JSON.stringify(plain);
+    return typeof plain === 'string' ? this.text(plain, name) : JSON.stringify(plain);
   }
 
-  #text(text: string, name: string): string {
+  /** A string as a cell, before it is quoted. `name` is that of its field. */
+  text(text: string, name: string): string {
     if (LONE_SURROGATE.test(text)) {
       throw unwritable(name, 'holds half of a surrogate pair', 'call toWellFormed() on it first');
     }

@@ -21,7 +21,7 @@ import { bareName, checkDistinct, findRelation } from '../relations.js';
 import { fieldsOf } from '../select.js';
 import type { BoundStatement, Scene } from '../statement.js';
 import { checkFunction } from './function.js';
-import { bindSchema } from './table.js';
+import { bindSchema, type Schema } from './table.js';
 
 type CreateRelation = Span & (CreateTable | CreateView | CreateSink);
 
@@ -91,10 +91,11 @@ async function define(statement: CreateRelation, id: number, scene: Scene): Prom
     case 'create table':
       return defineTable(statement, id, scene);
     case 'create source': {
-      const schema = bindSchema(statement, id, scene);
+      const isInferred = [statement.columns, statement.keys, statement.watermarks].flat().length === 0;
+      const schema = isInferred ? TO_BE_INFERRED : bindSchema(statement, id, scene);
       if (schema.key) throw unsupported('a PRIMARY KEY on a source', statement.keys[0][0].at, LATEST_ROWS);
-      const options = await checkSource(statement, schema.columns, scene.session.files);
-      return { kind: 'source', ...schema, isAppendOnly: true, options };
+      const checked = await checkSource(statement, schema.columns, scene.session.files);
+      return { kind: 'source', ...schema, ...checked, isAppendOnly: true };
     }
     case 'create view': {
       if (statement.emitsOnClose)
@@ -123,6 +124,8 @@ async function define(statement: CreateRelation, id: number, scene: Scene): Prom
     }
   }
 }
+
+const TO_BE_INFERRED: Schema = { columns: [], key: undefined, watermark: undefined, bounds: [] };
 
 const LATEST_ROWS = 'For the newest row of each key, make a materialized view with DISTINCT ON.';
 

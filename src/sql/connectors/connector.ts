@@ -1,0 +1,43 @@
+/** What SQL needs of a kind of source and sink. */
+import type { Sink } from '../../core/sink.js';
+import type { Source } from '../../core/source.js';
+import type { SessionOptions } from '../database/session-contract.js';
+import type { Environment } from '../expressions/environment.js';
+import type { ConnectorOptions, RelationColumn } from '../plan/catalog.js';
+import type { Field, Row } from '../values/types.js';
+import type { GivenOptions } from './given-options.js';
+
+export type FileAccess = SessionOptions['files'];
+
+/** The columns of a source, and the options that it is stored with. */
+export interface SourceSchema {
+  readonly columns: readonly RelationColumn[];
+  readonly options: ConnectorOptions;
+}
+
+/** How one query reads a source. */
+export interface Reading {
+  readonly environment: Environment;
+  /** It ends with the rows that are there now. */
+  readonly isOnce?: boolean;
+  /** The places of the columns that are used. The others may be left NULL. */
+  readonly wanted?: ReadonlySet<number> | undefined;
+}
+
+export interface OpenSink {
+  readonly sink: Sink<unknown>;
+  encode(row: Row): unknown;
+}
+
+/** The `check` methods run once, for a CREATE. The others run on every thread, on what those gave. */
+export interface Connector {
+  /** With no `columns`, it finds them out. */
+  checkSource(
+    given: GivenOptions,
+    columns: readonly RelationColumn[],
+    files: FileAccess,
+  ): Promise<SourceSchema>;
+  source(schema: SourceSchema, reading: Reading): Source<Row>;
+  checkSink(given: GivenOptions, files: FileAccess): Promise<ConnectorOptions>;
+  sink(columns: readonly Field[], options: ConnectorOptions): OpenSink;
+}

@@ -1,0 +1,136 @@
+/** `connector = 'file'`, on the sources and sinks of `millrace/files`. */
+import { fileSource } from '../../../connectors/files/file-source.js';
+import { lines } from '../../../connectors/files/lines.js';
+import type { FoundFile } from '../../../connectors/files/paths.js';
+import { fileSink } from '../../../connectors/files/sinks/file-sink.js';
+import type { Source } from '../../../core/source.js';
+import { isSqlError } from '../../errors.js';
+import type { ConnectorOptions } from '../../plan/catalog.js';
+import type { Field, Row } from '../../values/types.js';
+import type { Connector, FileAccess, OpenSink, Reading, SourceSchema } from '../connector.js';
+import { asSqlError } from '../failures.js';
+import type { GivenOptions, OptionRules } from '../given-options.js';
+import { partitionsOf, readBlocks } from '../read-blocks.js';
+import { csvWriter, jsonLineWriter } from '../records/write-row.js';
+import { csvFormat } from './csv-format.js';
+import {
+  CSV_SINK_RULES,
+  CSV_SOURCE_RULES,
+  encodingOf,
+  readingOptions,
+  SINK_RULES,
+  SOURCE_RULES,
+  separatorOf,
+  writingOptions,
+} from './file-options.js';
+import { confined, locate } from './folder.js';
+import { jsonFormat } from './json-format.js';
+import { textSource } from './text-source.js';
+
+export const fileConnector: Connector = {
+  source,
+  sink,
+
+  checkSource: (given, columns, files) =>
+    pointingAtPath(given, async () => {
+      const located = await locatedOptions(given, SOURCE_RULES, files, 'read');
+      const matched = await filesOf(located);
+      const encode = located.encode ?? encodingOf(located.path) ?? encodingOf(matched[0].path) ?? 'text';
+      const options: ConnectorOptions = { ...located, encode };
+      refuseCsvOptions(given, options, CSV_SOURCE_RULES);
+      if (options.rotation_grace && options.follow !== 'true') {
+        throw given.refusal('rotation_grace', "rotation_grace needs follow = 'true'");
+      }
+      if (columns.length === 0) return (await import('./infer-columns.js')).inferColumns(options);
+      const read = columns.filter(({ generated }) => !generated);
+      if (encode === 'text' && read.length !== 1) {
+        const reason = 'a source of plain lines has one column, besides those that are generated';
+        throw given.refusal('encode', reason, 'For other files, add FORMAT PLAIN ENCODE JSON or CSV.');
+      }
+      if (encode === 'csv' && options.follow !== 'true') await checkHeader(read, options);
+      return { columns, options };
+    }),
+
+  checkSink: (given, files) =>
+    pointingAtPath(given, async () => {
+      const located = await locatedOptions(given, SINK_RULES, files, 'write');
+      const encode = located.encode ?? encodingOf(located.path);
+      if (encode !== 'json' && encode !== 'csv') {
+        throw given.refusal(
+          'path',
+          "the file's name does not say what to write",
+          'Add FORMAT PLAIN ENCODE JSON or CSV.',
+        );
+      }
+      const options = { ...located, encode };
+      refuseCsvOptions(given, options, CSV_SINK_RULES);
+      // What the sink refuses must fail the statement, and not the job.
+      sink([], options);
+      return options;
+    }),
+};
+
+async function pointingAtPath<T>(given: GivenOptions, check: () => Promise<T>): Promise<T> {
+  try {
+    return await check();
+  } catch (thrown) {
+    const error = asSqlError(thrown);
+    if (isSqlError(error)) error.at ??= given.placeOf('path');
+    throw error;
+  }
+}
+
+async function locatedOptions(
+  given: GivenOptions,
+  rules: OptionRules,
+  files: FileAccess,
+  use: 'read' | 'write',
+): Promise<ConnectorOptions> {
+  const options = given.checked(rules);
+  if (options.path === undefined) throw given.refusal('path', 'the option "path" is needed');
+  return { ...options, ...(await locate(options.path, files, use)) };
+}
+
+function refuseCsvOptions(given: GivenOptions, options: ConnectorOptions, rules: OptionRules): void {
+  const misplaced = options.encode !== 'csv' && Object.keys(rules).find((name) => name in options);
+  if (misplaced) throw given.refusal(misplaced, `the option "${misplaced}" is only for ENCODE CSV`);
+}
+
+/** Throws unless the path matches files that the session may read. */
+async function filesOf(options: ConnectorOptions): Promise<FoundFile[]> {
+  const all = lines(options.path, readingOptions(options, false));
+  return (await partitionsOf(options.under ? confined(all, options.under) : all)).flat() as FoundFile[];
+}
+
+/** A header that lacks a column would stop a view, so the first one is tried now. */
+async function checkHeader(columns: SourceSchema['columns'], options: ConnectorOptions): Promise<void> {
+  const bare = columns.map(({ name, type, default: fallback }) => ({ name, type, fallback }));
+  const wanted = new Set(bare.flatMap(({ fallback }, place) => (fallback ? [] : [place])));
+  const reading = { environment: { functions: new Map() }, isOnce: true, wanted };
+  const blocks = readBlocks(source({ columns: bare, options }, reading), { skipsBad: true });
+  await blocks.next();
+  await blocks.return(undefined);
+}
+
+function source(schema: SourceSchema, reading: Reading): Source<Row> {
+  const { path, encode, under } = schema.options;
+  const options = readingOptions(schema.options, reading.isOnce ?? false);
+  const open = (): Source<Row> => {
+    if (encode === 'json') return fileSource(path, options, jsonFormat(schema, reading));
+    if (encode === 'csv') return fileSource(path, options, csvFormat(schema, reading));
+    return textSource(schema, reading, options);
+  };
+  return under ? confined(open(), under) : open();
+}
+
+function sink(columns: readonly Field[], options: ConnectorOptions): OpenSink {
+  const isCsv = options.encode === 'csv';
+  const { header, line } = isCsv
+    ? csvWriter(columns, {
+        separator: separatorOf(options),
+        escapesFormulas: options.escape_formulas !== 'false',
+      })
+    : { header: '', line: jsonLineWriter(columns) };
+  const format = { name: isCsv ? 'toCsv' : 'toJsonl', encode: String, header, quotesLineBreaks: isCsv };
+  return { sink: fileSink(options.path, writingOptions(options), format), encode: line };
+}

@@ -1,0 +1,75 @@
+/** Rows from JSON lines. */
+import { type FileFormat, noHeader } from '../../../connectors/files/format.js';
+import { parseJsonLines } from '../../../connectors/files/json-lines.js';
+import { ShapeLearner } from '../../../connectors/files/json-shape-learner.js';
+import { RecordScanner } from '../../../connectors/files/scanner.js';
+import { decode } from '../../../connectors/files/text.js';
+import { type JsonObject, parseJson, toJsonb } from '../../values/jsonb.js';
+import type { Row } from '../../values/types.js';
+import type { Reading, SourceSchema } from '../connector.js';
+import { exactReader, quickReader } from '../records/read-json.js';
+import { type Fields, rowMaker } from '../records/row-maker.js';
+import { spellingOf } from './file-options.js';
+
+/** The exact reader has no -0, so neither has this one. */
+const NEEDS_NO_CONVERSION = {
+  varchar: "typeof # === 'string'",
+  boolean: "typeof # === 'boolean'",
+  int4: "typeof # === 'number' && Object.is(# | 0, #)",
+  int8: 'Number.isSafeInteger(#) && !Object.is(#, -0)',
+  float8: 'Number.isFinite(#) && !Object.is(#, -0)',
+};
+
+export const NOT_AN_OBJECT = 'each line must hold one JSON object';
+
+/** A line is parsed again, slowly, if a column needs digits that a double may have lost. */
+export function jsonFormat(schema: SourceSchema, reading: Reading): FileFormat<Row, undefined> {
+  const spelling = spellingOf(schema.options);
+  const quickly = rowMaker(schema, reading, {
+    readerOf: (type) => quickReader(type, spelling),
+    show: JSON.stringify,
+    tests: NEEDS_NO_CONVERSION,
+  });
+  const exactly = rowMaker(schema, reading, {
+    readerOf: (type) => exactReader(type, spelling),
+    show: toJsonb,
+  });
+  const learner = new ShapeLearner();
+  return {
+    name: 'jsonl',
+    begin: noHeader,
+    parse(bytes, out) {
+      const lineAt = lineFinder(bytes);
+      const emit = (record: unknown, index: number): void => {
+        let row: Row | undefined;
+        try {
+          if (typeof record !== 'object' || record === null || Array.isArray(record))
+            throw new Error(NOT_AN_OBJECT);
+          row =
+            quickly(record as Fields) ?? exactly(Object.fromEntries(parseJson(lineAt(index)) as JsonObject));
+        } catch (error) {
+          out.reject(lineAt(index), error, index);
+        }
+        if (row) out.emit(row, index);
+      };
+      parseJsonLines(
+        bytes,
+        { emit, reject: (text, error, index) => out.reject(text, error, index) },
+        learner,
+      );
+    },
+  };
+}
+
+/** Gives the text of lines by their numbers, which must not fall. */
+function lineFinder(bytes: Buffer): (index: number) => string {
+  const scanner = new RecordScanner(bytes);
+  let [reached, start] = [-1, 0];
+  return (index) => {
+    for (; reached < index; reached++) {
+      start = scanner.end;
+      scanner.scan(start);
+    }
+    return decode(bytes, start, scanner.textEnd) as string;
+  };
+}

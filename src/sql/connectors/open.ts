@@ -1,0 +1,35 @@
+/** Makes the sources and sinks of a job from those of the catalog. */
+import type { Sink } from '../../core/sink.js';
+import type { Source } from '../../core/source.js';
+import type { Environment } from '../expressions/environment.js';
+import type * as catalog from '../plan/catalog.js';
+import type { Field, Row } from '../values/types.js';
+import type { Connector, Reading, SourceSchema } from './connector.js';
+import { CONNECTORS } from './connectors.js';
+
+/** The last column of a sink whose rows can change: 1 for a row that enters, and -1 for one that leaves. */
+export const WEIGHT: Field = { name: 'weight', type: 'int4' };
+
+function connectorOf({ connector }: catalog.ConnectorOptions): Connector {
+  return CONNECTORS.get(connector) as Connector;
+}
+
+/** Its records are whole rows, with their defaults and generated columns. What makes no row is a bad record. */
+export function rowSource(schema: SourceSchema, reading: Reading): Source<Row> {
+  return connectorOf(schema.options).source(schema, reading);
+}
+
+export function sourceOf(
+  source: catalog.Source,
+  environment: Environment,
+): { readonly source: Source<unknown>; toRow(record: unknown): Row } {
+  return { source: rowSource(source, { environment }), toRow: (record) => record as Row };
+}
+
+export function sinkOf({ columns, options, isAppendOnly }: catalog.Sink): {
+  readonly sink: Sink<unknown>;
+  toRecord(row: Row, weight: 1 | -1): unknown;
+} {
+  const { sink, encode } = connectorOf(options).sink(isAppendOnly ? columns : [...columns, WEIGHT], options);
+  return { sink, toRecord: isAppendOnly ? encode : (row, weight) => encode([...row, weight]) };
+}

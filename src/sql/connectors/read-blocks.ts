@@ -1,0 +1,60 @@
+/** Reads a source that has an end on the calling thread, with no job around it. */
+import { type MillraceError, messageOf } from '../../core/errors.js';
+import { SOURCE, type Source } from '../../core/source.js';
+import { asSqlError, badRecord } from './failures.js';
+
+const FIRST_BLOCK_SIZE = 64;
+const MAX_BLOCK_SIZE = 4096;
+
+/**
+ * Its records, a block at a time. Blocks start small, so a reader that wants few records waits for few.
+ * At a bad record it throws, after giving those before it, unless it `skipsBad`.
+ */
+export async function* readBlocks<T>(
+  source: Source<T>,
+  { signal = new AbortController().signal, skipsBad = false } = {},
+): AsyncGenerator<readonly T[]> {
+  const definition = source[SOURCE];
+  const context = {
+    position: undefined,
+    signal,
+    blockSize: FIRST_BLOCK_SIZE,
+    warn(_warning: MillraceError) {},
+  };
+  try {
+    for (const partition of await partitionsOf(source)) {
+      for await (const block of definition.read(partition, context)) {
+        signal.throwIfAborted();
+        context.blockSize = Math.min(2 * context.blockSize, MAX_BLOCK_SIZE);
+        if ('records' in block) {
+          yield block.records;
+          continue;
+        }
+        const { origin } = block;
+        const records: T[] = [];
+        let failure: Error | undefined;
+        await definition.parse?.(block.data, {
+          emit: (record) => void (failure ?? records.push(record)),
+          reject(_text, error, index) {
+            if (!skipsBad)
+              failure ??= badRecord(origin && { ...origin, line: origin.line + index }, messageOf(error));
+          },
+        });
+        yield records;
+        if (failure) throw failure;
+      }
+    }
+  } catch (error) {
+    throw asSqlError(error);
+  }
+}
+
+export async function partitionsOf(source: Source<unknown>): Promise<readonly unknown[]> {
+  const { partitions } = source[SOURCE];
+  return typeof partitions === 'function' ? partitions() : partitions;
+}
+
+/** The same source, with only some partitions. */
+export function withPartitions<T>(source: Source<T>, partitions: readonly unknown[]): Source<T> {
+  return { [SOURCE]: { ...source[SOURCE], partitions } };
+}

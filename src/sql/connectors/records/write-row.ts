@@ -1,0 +1,63 @@
+/** Rows as lines of JSON and of CSV. */
+import { CsvText } from '../../../connectors/files/sinks/csv-text.js';
+import { itemsOf } from '../../values/array.js';
+import type { Int8 } from '../../values/int8.js';
+import { isFiniteNumeric, parseNumeric, trimScale } from '../../values/numeric.js';
+import { toText } from '../../values/text.js';
+import { timestampText } from '../../values/time-text.js';
+import { elementOf } from '../../values/type-names.js';
+import type { Field, Row, Type, Value } from '../../values/types.js';
+
+export const NUMBER_TYPES: readonly Type[] = ['int2', 'int4', 'int8', 'float4', 'float8', 'numeric'];
+
+/** As `toText`, but with the booleans and times that other programs expect. */
+function plainText(type: Type, value: Value): string {
+  if (type === 'boolean') return String(value);
+  if (type !== 'timestamp' && type !== 'timestamptz') return toText(type, value);
+  return timestampText(value as Int8, type === 'timestamptz' ? 'Z' : '', 'T');
+}
+
+/** Whether a reader that parses it as a double still has the same digits. */
+function survivesParsing(type: Type, value: Value): boolean {
+  if (type !== 'numeric') return Number.isFinite(value);
+  const text = value as string;
+  if (!isFiniteNumeric(text)) return false;
+  return text.length <= 15 || trimScale(text) === parseNumeric(String(Number(text)));
+}
+
+/** A number that a parser would round is written as a string. */
+function jsonText(type: Type, value: Value): string {
+  if (value === null) return 'null';
+  const element = elementOf(type);
+  if (element) return `[${itemsOf(value as string).map((item) => jsonText(element, item))}]`;
+  const isBare = NUMBER_TYPES.includes(type)
+    ? survivesParsing(type, value)
+    : type === 'boolean' || type === 'jsonb';
+  return isBare ? plainText(type, value) : JSON.stringify(plainText(type, value));
+}
+
+export function jsonLineWriter(columns: readonly Field[]): (row: Row) => string {
+  const keys = columns.map(({ name }, i) => `${i > 0 ? ',' : ''}${JSON.stringify(name)}:`);
+  return (row) => {
+    let line = '{';
+    for (let i = 0; i < keys.length; i++) line += keys[i] + jsonText(columns[i].type, row[i]);
+    return `${line}}\n`;
+  };
+}
+
+/** NULL is an empty cell. */
+export function csvWriter(
+  columns: readonly Field[],
+  { separator = ',', escapesFormulas = true } = {},
+): { readonly header: string; line(this: void, row: Row): string } {
+  const csv = new CsvText(separator, escapesFormulas);
+  const cell = ({ name, type }: Field, value: Value): string => {
+    if (value === null) return '';
+    const text = plainText(type, value);
+    return NUMBER_TYPES.includes(type) && text !== '-Infinity' ? text : csv.text(text, name);
+  };
+  return {
+    header: csv.header(columns.map(({ name }) => name)),
+    line: (row) => csv.line(columns.map((column, i) => cell(column, row[i]))),
+  };
+}
