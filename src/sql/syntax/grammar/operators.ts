@@ -75,16 +75,7 @@ export abstract class OperatorGrammar extends OperandGrammar {
       {
         not: () => operator(at, 'not', this.expression(PRECEDENCE.not)),
         '+': () => operator(at, '+', this.expression(PRECEDENCE.sign)),
-        '-': () => {
-          const operand = this.expression(PRECEDENCE.sign);
-          // The sign is part of a number, or else the least integer would not be one.
-          if (operand.kind !== 'number') return operator(at, '-', operand);
-          return {
-            kind: 'number',
-            at,
-            text: operand.text[0] === '-' ? operand.text.slice(1) : `-${operand.text}`,
-          };
-        },
+        '-': () => operator(at, '-', this.expression(PRECEDENCE.sign)),
       },
       () => operator(at, this.operatorName(), this.expression(PRECEDENCE.other)),
     );
