@@ -9,7 +9,7 @@ import { workerBehaviors } from './behaviors.js';
 import { type Program, setTopology } from './dataflow/program.js';
 import type { Topology } from './dataflow/topology.js';
 import type { JobState } from './job-state.js';
-import { childrenOf } from './job-tree.js';
+import { childrenOf, isOperator } from './job-tree.js';
 import { sequencerBehavior } from './sequencer.js';
 
 export interface DeploymentSetup {
@@ -79,7 +79,7 @@ export class Deployment {
   }
 
   private plant(): Supervisor {
-    const { job, topology, budget, onGiveUp } = this.setup;
+    const { job, topology, program, budget, onGiveUp } = this.setup;
     setTopology(this.system.host, topology);
     return this.system.supervisor({
       name: job.name,
@@ -87,6 +87,8 @@ export class Deployment {
       strategy: 'one-for-all',
       budget,
       isFatal: (error) => !this.isWorthRetrying(error),
+      // Operators send nothing until the sequencer has started. A job that changes often gains by that.
+      needsNoOrder: (child) => program.revision !== undefined && isOperator(child),
       onGiveUp: ({ cause }) => onGiveUp(cause),
     });
   }

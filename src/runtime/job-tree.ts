@@ -1,6 +1,7 @@
 import type { Operator } from '../operators/operator.js';
 import type { ActorSystem } from '../scheduler/actor-system.js';
 import { groupsOf, within } from '../state/key-groups.js';
+import { SupervisedActor } from '../supervisor/supervised-actor.js';
 import type { Child, Supervisor } from '../supervisor/supervisor.js';
 import type { StoresArgument } from './dataflow/actor-stores.js';
 import { BARRIER } from './dataflow/batch.js';
@@ -59,6 +60,10 @@ export function* childrenOf(
     }
   }
   yield actor('sequencer', 'sequencer', SEQUENCER.id, SEQUENCER.thread, () => job);
+}
+
+export function isOperator(child: Child): boolean {
+  return child instanceof SupervisedActor && child.setup.spec.behavior === 'stage';
 }
 
 /** As the first child, it starts when all the others have been halted and before any starts again. */

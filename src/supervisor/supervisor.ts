@@ -34,6 +34,8 @@ export interface SupervisorSetup {
   readonly clock: Clock;
   /** A failure that no restart would cure. */
   isFatal?(error: unknown): boolean;
+  /** Under `'one-for-all'`, neighbours of which this is true start again, and are disposed of, all at once. */
+  needsNoOrder?(child: Child): boolean;
   onRestart(child: Child, error: unknown, delayMs: number): void;
   /** A child failed when it was already due to restart or stop, so nothing more is done about it. */
   onLateFailure?(child: Child, error: unknown): void;
@@ -54,7 +56,7 @@ export class Supervisor implements Child {
   private readonly mayAdmit = new Wakeup();
   private running = false;
   private closing = false;
-  private childIsStarting = false;
+  private childrenStarting = 0;
   private steps: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly setup: SupervisorSetup) {}
@@ -116,7 +118,7 @@ export class Supervisor implements Child {
       }
       await this.recover(due, failure, decided.resolve);
     });
-    if (this.childIsStarting) await settlesWithin(this.setup.clock, PATIENCE_MS, decided.promise);
+    if (this.childrenStarting > 0) await settlesWithin(this.setup.clock, PATIENCE_MS, decided.promise);
     else await decided.promise;
   }
 
@@ -170,11 +172,11 @@ export class Supervisor implements Child {
   }
 
   private async startChild(child: Child): Promise<void> {
-    this.childIsStarting = true;
+    this.childrenStarting++;
     try {
       await child.start();
     } finally {
-      this.childIsStarting = false;
+      this.childrenStarting--;
     }
   }
 
@@ -246,13 +248,14 @@ export class Supervisor implements Child {
 
   private async startGroup(group: readonly Child[], token: object): Promise<void> {
     const due = group.filter((child) => this.children.get(child) === token);
-    for (const [i, child] of due.entries()) {
+    for (const [i, run] of this.inRuns(due).entries()) {
       if (!this.running) return;
+      const starts = run.map((child) => this.startAgain(child));
       try {
-        await this.startAgain(child);
+        await (run.length === 1 ? starts[0] : Promise.allSettled(starts).then(() => Promise.all(starts)));
       } catch (error) {
         // Those that have not started yet are part of the next attempt.
-        const waiting = this.setup.strategy === 'one-for-one' ? due.slice(i) : [child];
+        const waiting = this.setup.strategy === 'one-for-one' ? due.slice(i) : [run[0]];
         return this.recover(waiting, { error });
       }
     }
@@ -278,10 +281,22 @@ export class Supervisor implements Child {
   }
 
   private async discard(children: readonly Child[], failure: Failure | undefined): Promise<void> {
-    for (const child of children.toReversed()) {
+    const discardOne = async (child: Child): Promise<void> => {
       this.children.delete(child);
       await child.halt();
       await child.dispose(failure);
+    };
+    for (const run of this.inRuns(children.toReversed())) await Promise.all(run.map(discardOne));
+  }
+
+  /** Each child by itself, but for neighbours that need no order. */
+  private inRuns(children: readonly Child[]): Child[][] {
+    const { needsNoOrder } = this.setup;
+    const runs: Child[][] = [];
+    for (const [i, child] of children.entries()) {
+      if (i > 0 && needsNoOrder?.(child) && needsNoOrder(children[i - 1])) runs[runs.length - 1].push(child);
+      else runs.push([child]);
     }
+    return runs;
   }
 }

@@ -41,8 +41,16 @@ test('millrace/actors imports no pipeline code', async () => {
   );
 });
 
-test('millrace imports no connector and no simulator', async () => {
+test('millrace imports no connector, no simulator and no SQL', async () => {
   const paths = await loadedBy('src/entry/index.ts');
   expect(paths).toContain('src/flow/pipeline.ts');
-  expect(paths.filter((path) => /^src\/(connectors|testing)\/|papaparse/.test(path))).toEqual([]);
+  expect(paths.filter((path) => /^src\/(connectors|testing|sql)\/|papaparse/.test(path))).toEqual([]);
+});
+
+test("a database's workers load neither the parser nor the binder", async () => {
+  const paths = await loadedBy('src/entry/millrace-sql-worker.ts');
+  expect(paths).toContain('src/sql/lowering/lower.ts');
+  expect(paths.filter((path) => /^src\/sql\/(binder\/|syntax\/(?!suggest))|chevrotain/.test(path))).toEqual(
+    [],
+  );
 });
