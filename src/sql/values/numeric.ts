@@ -29,7 +29,7 @@ export function decimal(value: string | number): Decimal {
 /** For a result that has no end. It is cut after `digits`, until this is next called. */
 export function boundedDecimal(value: string | number, digits: number): Decimal {
   Bounded ??= (decimal(0).constructor as typeof Decimal).clone({ rounding: ROUND_DOWN });
-  Bounded.precision = Math.max(1, digits);
+  Bounded.set({ precision: Math.max(1, digits) });
   return new Bounded(value);
 }
 
