@@ -1,0 +1,215 @@
+import { expect, test } from 'vitest';
+import {
+  allOf,
+  call,
+  type Expression,
+  literal,
+  refTo,
+  TRUE,
+} from '../../../src/sql/expressions/expression.js';
+import { resolveCall } from '../../../src/sql/expressions/resolve.js';
+import type { Join, JoinType } from '../../../src/sql/plan/plan.js';
+import type { Row, Value } from '../../../src/sql/values/types.js';
+import { bagOf, type Change, linesOf, Rig } from './rig.js';
+import { CLOCK, Dice, runTrial, scanOf } from './trial.js';
+
+const TYPES: JoinType[] = ['inner', 'left', 'right', 'full', 'semi', 'anti', 'single', 'mark'];
+const [KEY, TIME, VALUE] = [0, 1, 2];
+const [left, right] = [0, 1].map((relation) => scanOf(relation, ['numeric', 'int4', 'int4']));
+const [l, r] = [left, right].map(({ columns }) => columns.map(refTo));
+const NULLS = [null, null, null];
+
+const op = (name: string, ...args: Expression[]) => resolveCall(name, args, new Map());
+const int = (value: number) => literal('int4', value);
+const on = (at: number, matchesNulls = false) => ({
+  left: left.columns[at],
+  right: right.columns[at],
+  matchesNulls,
+});
+const known = (at: number, holds: (a: number, b: number) => boolean) => (a: Row, b: Row) =>
+  a[at] !== null && b[at] !== null && holds(Number(a[at]), Number(b[at]));
+const sameKey = known(KEY, (a, b) => a === b);
+
+interface Way {
+  readonly plan: Partial<Join>;
+  matches(a: Row, b: Row): boolean;
+  test?(a: Row, b: Row): Value;
+}
+
+function banded(min: number, max: number): Partial<Join> {
+  const gap = op('-', l[TIME], r[TIME]);
+  return {
+    keys: [on(KEY)],
+    condition: allOf([op('>=', gap, int(min)), op('<=', gap, int(max))]),
+    band: { ...on(TIME), min, max },
+  };
+}
+
+function expiring(leftLag: number, rightLag: number): Partial<Join> {
+  const expiry = ({ columns }: typeof left, lag: number) =>
+    ({ column: columns[TIME], bound: { kind: 'shift', of: CLOCK, by: -lag } }) as const;
+  return { expiry: { left: expiry(left, leftLag), right: expiry(right, rightLag) } };
+}
+
+const inBand = (min: number, max: number) => (a: Row, b: Row) =>
+  sameKey(a, b) && known(TIME, (x, y) => x - y >= min && x - y <= max)(a, b);
+
+const WAYS: Record<string, Way> = {
+  'a key': { plan: { keys: [on(KEY)] }, matches: sameKey },
+  'two keys, one of which matches NULLs': {
+    plan: { keys: [on(KEY), on(VALUE, true)] },
+    matches: (a, b) => sameKey(a, b) && a[VALUE] === b[VALUE],
+  },
+  nothing: { plan: {}, matches: () => true },
+  'a key and a condition that can fail': {
+    plan: { keys: [on(KEY)], condition: op('>', op('/', l[VALUE], r[VALUE]), int(0)) },
+    matches: (a, b) => sameKey(a, b) && known(VALUE, (x, y) => y !== 0 && x >= y)(a, b),
+  },
+  'a comparison': { plan: { condition: op('>', l[TIME], r[TIME]) }, matches: known(TIME, (x, y) => x > y) },
+  'a key and a comparison that is turned round': {
+    plan: { keys: [on(KEY)], condition: op('>=', r[VALUE], l[VALUE]) },
+    matches: (a, b) => sameKey(a, b) && known(VALUE, (x, y) => x <= y)(a, b),
+  },
+  'a key, and a test for the mark': {
+    plan: { keys: [on(KEY)] },
+    matches: sameKey,
+    test: (a, b) => (a[VALUE] === null || b[VALUE] === null ? null : a[VALUE] === b[VALUE]),
+  },
+  'a band': { plan: banded(-1, 2), matches: inBand(-1, 2) },
+  'a band that expires': { plan: { ...banded(-1, 2), ...expiring(1, 2) }, matches: inBand(-1, 2) },
+  'a wide band that expires': { plan: { ...banded(0, 70), ...expiring(0, 70) }, matches: inBand(0, 70) },
+  'a key that expires': {
+    plan: { keys: [on(TIME)], ...expiring(0, 0) },
+    matches: (a, b) => a[TIME] === b[TIME],
+  },
+  'a key that expires, and a comparison': {
+    plan: { keys: [on(TIME)], condition: op('<', l[VALUE], r[VALUE]), ...expiring(0, 0) },
+    matches: (a, b) => a[TIME] === b[TIME] && known(VALUE, (x, y) => x < y)(a, b),
+  },
+};
+
+function joinOf(type: JoinType, { plan, test }: Way): Join {
+  const column = { id: 900, name: 'mark', type: 'boolean' } as const;
+  const mark = { column, test: test ? call('=', 'boolean', l[VALUE], r[VALUE]) : TRUE };
+  return {
+    kind: 'join',
+    type,
+    left,
+    right,
+    keys: [],
+    condition: TRUE,
+    ...(type === 'mark' && { mark }),
+    ...plan,
+  };
+}
+
+function naiveJoin(type: JoinType, way: Way, [lefts, rights]: readonly (readonly Row[])[]): Row[] {
+  const rows = lefts.flatMap((a): Row[] => {
+    const found = rights.filter((b) => way.matches(a, b));
+    const pairs = found.map((b) => [...a, ...b]);
+    if (type === 'inner' || type === 'right') return pairs;
+    if (type === 'semi' || type === 'anti') return found.length > 0 === (type === 'semi') ? [a] : [];
+    if (type === 'single' && found.length > 1) return [];
+    if (type !== 'mark') return found.length > 0 ? pairs : [[...a, ...NULLS]];
+    const tests = found.map((b) => (way.test ? way.test(a, b) : true));
+    return [[...a, tests.includes(true) || (tests.includes(null) ? null : false)]];
+  });
+  if (type !== 'right' && type !== 'full') return rows;
+  const unmatched = rights.filter((b) => !lefts.some((a) => way.matches(a, b)));
+  return [...rows, ...unmatched.map((b) => [...NULLS, ...b])];
+}
+
+function drawRow(dice: Dice, clock: number, hasTime: boolean): Row {
+  const time = !hasTime && dice.below(8) === 0 ? null : clock + dice.below(5);
+  return [dice.pick(['1', '1.0', '2', '3', null]), time, dice.pick([0, 1, 2, null])];
+}
+
+test.each(Object.keys(WAYS))('every type of join on %s equals nested loops', (name) => {
+  const way = WAYS[name];
+  const time = way.plan.expiry && TIME;
+  for (const [seed, type] of [...TYPES, 'single' as const].entries()) {
+    const model = (tables: readonly (readonly Row[])[]) => naiveJoin(type, way, tables);
+    const draw = (dice: Dice, _: number, clock: number) => drawRow(dice, clock, time !== undefined);
+    runTrial({ plan: joinOf(type, way), model, draw, time, changes: seed === TYPES.length ? 3 : 6 }, seed);
+  }
+});
+
+test.each(['a band', 'a band that expires', 'a comparison'])('a join on %s holds under a hot key', (name) => {
+  const way = WAYS[name];
+  const time = way.plan.expiry && TIME;
+  const draw = (dice: Dice, _: number, clock: number) => ['1', clock + dice.below(150), dice.below(3)];
+  for (const type of ['anti', name === 'a comparison' ? 'mark' : 'full'] as const) {
+    const model = (tables: readonly (readonly Row[])[]) => naiveJoin(type, way, tables);
+    runTrial({ plan: joinOf(type, way), model, draw, time, epochs: 10, changes: 120 });
+  }
+});
+
+test.each([
+  ['inner', 'a band'],
+  ['full', 'a band'],
+  ['semi', 'a key'],
+  ['mark', 'a key'],
+  ['semi', 'a comparison'],
+] as const)('one row of a %s join on %s touches little of a hot key', (type, name) => {
+  const rig = new Rig(joinOf(type, WAYS[name]));
+  const rows = Array.from({ length: 3000 }, (_, i): Change => [0, ['1', i, 0], 1]);
+  rig.epoch([...rows, [1, ['1', 1500, 0], 1]]);
+  const emitted = rig.epoch([
+    [1, ['1', 1500, 0], -1],
+    [1, ['1', 1502, 0], 1],
+  ]);
+  expect(emitted.length).toBeLessThan(15);
+  expect(rig.lookups).toBeLessThan(90);
+  expect(rig.written).toBeLessThan(8);
+});
+
+test('a semi join keeps one count for each key of its right side, and no row with a NULL key', () => {
+  const rig = new Rig(joinOf('semi', WAYS['a key']));
+  rig.epoch(Array.from({ length: 100 }, (_, i): Change => [1, [i % 2 ? '1' : null, i, i], 1]));
+  expect(rig.entries).toBe(1);
+});
+
+test('a pair whose condition fails is rejected once, and so is a second match of a single join', () => {
+  const changes: Change[] = [0, 1, 1].map((relation, i) => [relation, ['1', i, i === 1 ? 0 : 1], 1]);
+  const full = new Rig(joinOf('full', WAYS['a key and a condition that can fail']));
+  const single = new Rig(joinOf('single', WAYS['a key']));
+  for (const rig of [full, single]) rig.epoch(changes);
+  expect([full.rejected, single.rejected]).toMatchObject([[{ sqlState: '22012' }], [{ sqlState: '21000' }]]);
+});
+
+test.each([
+  ['inner', 'a key', false],
+  ['left', 'a key', true],
+  ['left', 'nothing', false],
+  ['left', 'a key and a condition that can fail', false],
+] as const)(
+  'a temporal %s join on %s keeps what each row met (append-only: %s)',
+  (type, name, isAppendOnly) => {
+    const way = WAYS[name];
+    const rig = new Rig({ ...joinOf(type, way), left: { ...left, isAppendOnly }, isTemporal: true });
+    const dice = new Dice(5);
+    const rights: Row[] = [];
+    const given: { row: Row; rows: Row[] }[] = [];
+    for (let epoch = 0; epoch < 150; epoch++) {
+      const row = [dice.pick(['1', '1.0', null]), 0, dice.below(2)];
+      const other = drawRow(dice, 0, false);
+      const changes: Change[] = [
+        rights.length > dice.below(5) ? [1, rights.shift() as Row, -1] : [1, other, 1],
+      ];
+      if (changes[0][2] > 0) rights.push(other);
+      const latest = given.findLastIndex((each) => each.row.join() === row.join());
+      if (!isAppendOnly && latest >= 0 && dice.below(5) < 2)
+        changes.push([0, given.splice(latest, 1)[0].row, -1]);
+      else {
+        changes.push([0, row, 1]);
+        given.push({ row, rows: naiveJoin(type, way, [[row], rights]) });
+      }
+      rig.epoch(dice.shuffled(changes));
+      expect(linesOf(rig.result)).toBe(linesOf(bagOf(given.flatMap(({ rows }) => rows))));
+      if (epoch % 20 === 0) rig.restart();
+    }
+    const gone = isAppendOnly ? [] : given.map(({ row }): Change => [0, row, -1]);
+    rig.epoch([...gone, ...rights.map((row): Change => [1, row, -1])]);
+    expect([rig.entries, isAppendOnly || rig.result.size === 0]).toEqual([0, true]);
+  },
+);
