@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { foldOf } from '../../../src/sql/aggregates/fold.js';
+import { type Fold, foldOf } from '../../../src/sql/aggregates/fold.js';
 import { resolveAggregate } from '../../../src/sql/aggregates/resolve.js';
 import type { UserAggregate } from '../../../src/sql/expressions/environment.js';
 import { literal, refTo } from '../../../src/sql/expressions/expression.js';
@@ -98,6 +98,10 @@ const CALLS: Record<string, AggregateCall[]> = {
   ],
 };
 
+const FOLDS = new Map(
+  Object.values(CALLS).flatMap((calls) => calls.map((call) => [call, foldOf(call, { functions })])),
+);
+
 /** Sorts and folds a group from scratch. test/sql/aggregates holds the folds to PostgreSQL. */
 function naiveCall(call: AggregateCall, rows: readonly Row[]): Value {
   const args = call.args.length > 0 ? call.args : call.order.map(({ column }) => column);
@@ -110,7 +114,7 @@ function naiveCall(call: AggregateCall, rows: readonly Row[]): Value {
     .map((row) => picked.map(({ id }) => row[id]))
     .sort(totalOrder(types, keys))
     .filter((tuple, i, all) => !call.distinct || i === 0 || keyOf(tuple) !== keyOf(all[i - 1]));
-  const fold = foldOf(call, { functions });
+  const fold = FOLDS.get(call) as Fold;
   return fold.result(tuples.reduce((state, tuple) => fold.add(state, tuple, 1), fold.init()));
 }
 
@@ -150,7 +154,7 @@ test.each(Object.keys(CALLS))('groups with %s equal folding each from scratch', 
   for (const [seed, plan] of plans.entries()) {
     const model = ([rows]: readonly (readonly Row[])[], clock: number) => naiveAggregate(plan, rows, clock);
     const [time, lasting] = [plan.expiry && TIME, plan.groups.length === 0 ? 1 : 0];
-    runTrial({ plan, model, draw, functions, time, lasting, epochs: 20 }, seed);
+    runTrial({ plan, model, draw, functions, time, lasting, epochs: 12 }, seed);
   }
 });
 

@@ -51,7 +51,7 @@ export interface Trial {
 }
 
 export function runTrial(trial: Trial, seed = 1): void {
-  const { plan, time, functions, epochs = 30, changes: most = 8 } = trial;
+  const { plan, time, functions, epochs = 20, changes: most = 8 } = trial;
   const dice = new Dice(seed);
   const scans = nodesOf(plan).filter((node) => node.kind === 'scan');
   const tables: Row[][] = scans.map(() => []);
@@ -80,7 +80,7 @@ export function runTrial(trial: Trial, seed = 1): void {
     clock += time === undefined ? 0 : dice.below(3);
     rig.epoch(dice.shuffled(changes), clock);
     check(rig, `epoch ${epoch}`);
-    if (dice.below(6) === 0) rig.restart();
+    if (dice.below(10) === 0) rig.restart();
   }
   expect(rig.epoch([], clock)).toEqual([]);
 

@@ -44,7 +44,7 @@ export class Side {
   private readonly nodes: KeyedStore<unknown>;
   private readonly lists: SortedLists<number, Row>;
   /** A key is in the slot of a time by which its first row has expired. */
-  private readonly timers: KeyedStore<never>;
+  private readonly timers: KeyedStore<never> | undefined;
   private readonly rowWidth: number;
   private readonly head: Value[];
 
@@ -60,7 +60,7 @@ export class Side {
     this.head = filled<Value>(this.rowWidth + (shape.expiry ? 2 : 1), null);
     this.heads = context.store(this.head.length, name);
     this.nodes = context.store(1, `${name}-lists`);
-    this.timers = context.store(0, `${name}-timers`);
+    this.timers = shape.expiry && context.store(0, `${name}-timers`);
     this.lists = new SortedLists(this.nodes, this.compare);
   }
 
@@ -124,7 +124,7 @@ export class Side {
   /** Frees the rows that the clocks have passed. */
   expire(clocks: Clocks): void {
     const { expiry } = this.shape;
-    if (!expiry) return;
+    if (!expiry || !this.timers) return;
     const bound = valueOfBound(expiry.bound, clocks);
     const expired: Range = {
       isBefore: () => false,
@@ -148,7 +148,7 @@ export class Side {
     this.weights.length = 0;
     this.heads.release();
     this.nodes.release();
-    this.timers.release();
+    this.timers?.release();
   }
 
   private readonly collect = (row: Row, weight: number): boolean => {
@@ -185,13 +185,13 @@ export class Side {
   }
 
   private setTimer(key: Key, due: number): number {
-    const slot = this.timers.slot(due);
-    if (slot.find(key) < 0) slot.add(key, []);
+    const slot = this.timers?.slot(due);
+    if (slot?.find(key) === -1) slot.add(key, []);
     return due;
   }
 
   /** `due` is null while the timer is firing. */
   private clearTimer(key: Key, due: Value): void {
-    if (due !== null) this.timers.slot(due as number).delete(key);
+    if (due !== null) this.timers?.slot(due as number).delete(key);
   }
 }
