@@ -94,8 +94,11 @@ function traitsOf({ name, args, isUser }: Call): Traits {
 }
 
 /** True for `random()`, `now()` and their kin. A user's function is trusted to depend on its arguments alone. */
-export function isVolatile({ name, isUser }: Call): boolean {
-  return !isUser && overloadsNamed(name)?.[0].isVolatile === true;
+export function isVolatile({ name, args, isUser }: Call): boolean {
+  return (
+    !isUser &&
+    (overloadsNamed(name) ?? []).some((each) => each.isVolatile && each.args.length === args.length)
+  );
 }
 
 /** True if any NULL argument is sure to make it NULL. */

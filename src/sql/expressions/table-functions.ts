@@ -1,11 +1,16 @@
-/** The functions that give rows. Each gives none if an argument is NULL. */
-import { itemsOf } from '../values/array.js';
+/** The functions that give rows. Unless one `takesNulls`, it gives none if an argument is NULL. */
+import { itemsOf, toArray } from '../values/array.js';
 import { badArgument } from '../values/failures.js';
 import { addInt8, floorInt8, type Int8, subtractInt8, toInt8 } from '../values/int8.js';
 import { compareIntervals, partsOfInterval, shiftTimestamp } from '../values/interval.js';
+import { entriesOf, type Json, toJsonb } from '../values/jsonb.js';
 import { addNumeric, compareNumerics, isFiniteNumeric, signOfNumeric } from '../values/numeric.js';
 import type { Row, Type, Value } from '../values/types.js';
-import { type HeldAll, type Pattern, type Signature, withOptional } from './overload.js';
+import { splitString } from './functions/arrays.js';
+import { asArray, asObject, textOfJson } from './functions/jsonb-reading.js';
+import { capturesOf, compileSingle, splitByRegex } from './functions/patterns.js';
+import { type HeldAll, type Pattern, remembered, type Signature, withOptional } from './overload.js';
+import { compileRegex } from './patterns/regex.js';
 import { exactCandidate } from './pick-overload.js';
 
 export interface TableOverload extends Signature {
@@ -26,8 +31,28 @@ function table<const Args extends readonly Pattern[]>(
   return { name, args, outputs: columns, run: run as unknown as TableOverload['run'] };
 }
 
-function rowsOf(values: readonly Value[]): Row[] {
-  return values.map((value) => [value]);
+function* rowsOf(values: Iterable<Value>): Iterable<Row> {
+  for (const value of values) yield [value];
+}
+
+const TEXTS = ['varchar', 'varchar', 'varchar'] as const;
+const regexOf = remembered(compileRegex);
+const splitterOf = remembered(compileSingle);
+
+function* regexpMatches(text: string, pattern: string, flags = ''): Iterable<Row> {
+  for (const match of regexOf(pattern, flags).matches(text)) {
+    yield [toArray(capturesOf(match))];
+    if (!flags.includes('g')) return;
+  }
+}
+
+function jsonbWalks(suffix: string, value: Type, give: (json: Json) => Value): TableOverload[] {
+  return [
+    table(`jsonb_array_elements${suffix}`, ['jsonb'], { value }, (json) => rowsOf(asArray(json).map(give))),
+    table(`jsonb_each${suffix}`, ['jsonb'], { key: 'varchar', value }, (json) =>
+      entriesOf(asObject(json)).map(([key, item]) => [key, give(item)]),
+    ),
+  ];
 }
 
 function checkStep(sign: number): void {
@@ -77,6 +102,22 @@ export const TABLE_FUNCTIONS: readonly TableOverload[] = [
   ...(['timestamp', 'timestamptz'] as const).map((type) =>
     table('generate_series', [type, type, 'interval'], type, timeSeries),
   ),
+  ...jsonbWalks('', 'jsonb', toJsonb),
+  ...jsonbWalks('_text', 'varchar', textOfJson),
+  table('jsonb_object_keys', ['jsonb'], 'varchar', (json) => entriesOf(asObject(json)).map(([key]) => [key])),
+  ...withOptional(1, table('regexp_matches', TEXTS, 'varchar[]', regexpMatches)),
+  ...withOptional(
+    1,
+    table('regexp_split_to_table', TEXTS, 'varchar', (text, pattern, flags) =>
+      rowsOf(splitByRegex(text, splitterOf(pattern, flags))),
+    ),
+  ),
+  ...withOptional<TableOverload>(1, {
+    ...table('string_to_table', TEXTS, 'varchar', (text, separator, asNull) =>
+      rowsOf(splitString(text ?? '', separator, asNull)),
+    ),
+    takesNulls: true,
+  }),
   table('unnest', ['T[]'], 'T', (array) => rowsOf(itemsOf(array))),
   table('generate_subscripts', ['T[]', 'int4'], 'int4', (array, dimension) =>
     dimension === 1 ? integerSeries(1, itemsOf(array).length) : [],

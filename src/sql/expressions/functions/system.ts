@@ -1,0 +1,28 @@
+/** Functions that tell of the database and of their own arguments. */
+import { displayName } from '../../values/type-names.js';
+import { type Overload, overload, prepared, SAFE } from '../overload.js';
+
+const TAKES_ALL = { isSafe: true, takesNulls: true } as const;
+
+export const SYSTEM: readonly Overload[] = [
+  // Clients read the number to learn which dialect they may speak.
+  overload('version', [], 'varchar', () => 'PostgreSQL 16.0 (millrace)', SAFE),
+  prepared(
+    'pg_typeof',
+    ['any'],
+    'varchar',
+    ({ types }) =>
+      () =>
+        displayName(types[0]),
+    TAKES_ALL,
+  ),
+  ...Object.entries({ num_nulls: true, num_nonnulls: false }).map(([name, countsNulls]) =>
+    overload(
+      name,
+      ['any'],
+      'int4',
+      (...values) => values.filter((value) => (value === null) === countsNulls).length,
+      { ...TAKES_ALL, rest: 'any' },
+    ),
+  ),
+];
