@@ -101,7 +101,7 @@ function firstCaptures() {
   const regexOf = remembered(compileSingle);
   return (text: string, pattern: string, flags = '') => {
     const match = regexOf(pattern, flags).matches(text).next().value;
-    return match && capturesOf(match);
+    return match ? capturesOf(match) : undefined;
   };
 }
 

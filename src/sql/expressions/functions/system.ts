@@ -6,7 +6,7 @@ const TAKES_ALL = { isSafe: true, takesNulls: true } as const;
 
 export const SYSTEM: readonly Overload[] = [
   // Clients read the number to learn which dialect they may speak.
-  overload('version', [], 'varchar', () => 'PostgreSQL 16.0 (millrace)', SAFE),
+  overload('version', [], 'varchar', () => 'PostgreSQL 15.0 (millrace)', SAFE),
   prepared(
     'pg_typeof',
     ['any'],

@@ -26,7 +26,7 @@ export interface Match {
 
 export interface Regex {
   test(text: string): boolean;
-  matches(text: string, from?: number): Generator<Match, undefined>;
+  matches(text: string, from?: number): Generator<Match, void>;
 }
 
 let library: typeof RE2JS | undefined;
