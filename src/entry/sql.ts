@@ -1,11 +1,20 @@
-export {
-  type Database,
-  type DatabaseEvents,
-  type DatabaseOptions,
-  database,
-  type QueryResult,
-} from '../sql/database/database.js';
+import type { Database, DatabaseOptions } from '../sql/database/database.js';
+
+export type { Database, DatabaseEvents, DatabaseOptions, QueryResult } from '../sql/database/database.js';
 export type { RowChange } from '../sql/database/subscription.js';
 export type { SqlError } from '../sql/errors.js';
 export { sqlAggregate, sqlFunction } from '../sql/expressions/user-functions.js';
 export type { ServeOptions, Server } from '../sql/wire/server.js';
+
+/**
+ * Starts a streaming SQL database in this process.
+ *
+ * @example
+ * const db = await database({ stateDir: './state' });
+ * await db.query('CREATE TABLE flows (src int, dest int, bytes int)');
+ * await db.query('CREATE MATERIALIZED VIEW totals AS SELECT src, sum(bytes) AS total FROM flows GROUP BY src');
+ */
+export async function database(options?: DatabaseOptions): Promise<Database> {
+  // Every worker imports this entry through a module of functions, and has no use for the parser.
+  return (await import('../sql/database/database.js')).database(options);
+}

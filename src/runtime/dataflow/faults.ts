@@ -35,7 +35,7 @@ export function crossingError(
 }
 
 /** One bulky record can hold any number of parts that fail. Beyond this many in an epoch, they are only counted. */
-const MAX_PART_LETTERS = 10_000;
+const MAX_PART_LETTERS = 1000;
 
 /** Applies one actor's `onError`: it turns what was thrown into a dead letter, or into the job's error. */
 export class Faults {

@@ -1,5 +1,5 @@
 /** What the plan says about event time: where it begins, and which sources' times meet. */
-import type { Topology, Vertex } from '../dataflow/topology.js';
+import { isPort, type Topology, type Vertex } from '../dataflow/topology.js';
 
 /** The last stage of an `eventTime`, and its settings. */
 export interface Timeline {
@@ -49,7 +49,8 @@ export class Timelines {
     let meetings: Meeting[] = [];
     for (const vertex of this.topology.vertices) {
       const sources = [...this.before(vertex).keys()].flatMap((timeline) => timeline.vertex.sources);
-      if (sources.length === 0) continue;
+      // A port waits for no watermark, so the times of its inputs do not meet there.
+      if (sources.length === 0 || isPort(vertex)) continue;
       const met = meetings.filter((meeting) => sources.some((source) => meeting.sources.has(source)));
       meetings = meetings.filter((meeting) => !met.includes(meeting));
       meetings.push({

@@ -10,6 +10,7 @@ import { createPort } from '../../runtime/ports/create-port.js';
 import type { Storage } from '../../runtime/restore/storage.js';
 import { revise } from '../../runtime/revision.js';
 import { backoffLimits } from '../../supervisor/restart-budget.js';
+import { asSqlError } from '../connectors/failures.js';
 import { isSqlError, SqlError } from '../errors.js';
 import type { Catalog } from '../plan/catalog.js';
 import { connectorsFor, type DatabaseParams, DEFINITION } from './definition.js';
@@ -132,7 +133,7 @@ export class JobEngine implements Engine {
     const sendFirst = (): void => void this.send(this.intake.ofNewViews(added), [], catalog);
     await revise(this.run, { graph, program: this.programOf(catalog, graph), sendFirst }).catch((error) => {
       this.rows.forget();
-      throw isSqlError(error.cause) ? error.cause : error;
+      throw isSqlError(error.cause) ? error.cause : asSqlError(error);
     });
     if (this.catalog !== catalog) await this.refuse();
   }

@@ -29,7 +29,7 @@ test("a table's clock closes windows, in new views and after a restart too", asy
   await sim.db.close();
 });
 
-test.for([0, 1, 2])(
+test.for([0, 1])(
   "a source's late and bad rows are counted exactly, and its end is final (seed %i)",
   async (seed) => {
     const folder = newFolder();

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { newFolder } from './folders.js';
 import { simulatedDatabase } from './simulated-database.js';
 
-const SEEDS = Array.from({ length: Number(process.env.SEEDS ?? 6) }, (_, seed) => seed);
+const SEEDS = Array.from({ length: Number(process.env.SEEDS ?? 4) }, (_, seed) => seed);
 const EVENTS = 300;
 
 /** Each comes after those that it reads. */

@@ -11,11 +11,11 @@ test('rows that fail in a view are all counted, and only so many are kept as dea
   const sim = await simulatedDatabase({ threads: 0 });
   await sim.db.query(`
     CREATE TABLE t (n int);
-    CREATE MATERIALIZED VIEW v AS SELECT 1 / (n / 10100) AS q FROM t;
-    INSERT INTO t SELECT generate_series(1, 10100)`);
+    CREATE MATERIALIZED VIEW v AS SELECT 1 / (n / 1100) AS q FROM t;
+    INSERT INTO t SELECT generate_series(1, 1100)`);
   expect(await sim.rows('SELECT * FROM v')).toEqual(['1']);
-  expect(sim.countsOf('v').deadLetters).toBe(10_099);
-  expect(sim.deadLetters).toHaveLength(10_000);
+  expect(sim.countsOf('v').deadLetters).toBe(1099);
+  expect(sim.deadLetters).toHaveLength(1000);
   expect(sim.deadLetters[0]).toMatchObject({ view: 'v', row: [1], error: { sqlState: '22012' } });
   await sim.db.close();
 });
@@ -79,6 +79,28 @@ test('a sink that fails stops alone, and never goes on with a gap', async () => 
   expect(codesOf(sim)).toEqual(['SINK_FAILED']);
   expect(readFileSync(path, 'utf8')).toBe('{"n":1}\n{"n":2}\n');
   await sim.db.close();
+});
+
+test('a sink gets the net changes of each commit, with the rows that leave first', async () => {
+  const path = join(newFolder(), 'totals.jsonl');
+  const sim = await simulatedDatabase({ threads: 3 });
+  await sim.db.query(`
+    CREATE TABLE t (k int, n int);
+    CREATE SINK out AS SELECT k, sum(n)::int AS total FROM t GROUP BY k ${file(path)};
+    INSERT INTO t VALUES (1, 1), (1, 2), (2, 0), (3, 5);
+    UPDATE t SET n = n * 2`);
+  await sim.db.close();
+  const lines = readFileSync(path, 'utf8')
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  expect(lines.map(({ weight }) => weight)).toEqual([1, 1, 1, -1, -1, 1, 1]);
+  expect(
+    lines
+      .slice(5)
+      .map(({ total }) => total)
+      .sort((a, b) => a - b),
+  ).toEqual([6, 10]);
 });
 
 test('a stateDir stays in proportion to the rows, and a dropped relation leaves nothing', async () => {

@@ -29,6 +29,7 @@ export async function simulatedDatabase({ seed = 0, threads = 2, stateDir, funct
     },
   );
   const events = new Events(['dead-letter', 'warning']);
+  events.emitter.on('warning', (warning) => warnings.push(warning));
   const db = new Database({ engine, environment, writes: new Writes(engine) }, events);
   return {
     db,

@@ -1,10 +1,11 @@
+import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { database } from 'millrace/sql';
 import { expect, test } from 'vitest';
 import { runScript } from '../../package/project.js';
 import { newFolder } from './folders.js';
 
-const functions = new URL('./fixtures/functions.ts', import.meta.url);
+const functions = new URL('./fixtures/dying.js', import.meta.url);
 const TOTALS = 'SELECT count(*)::int AS keys, sum(n)::int AS n FROM counts';
 
 test('writes count once when a worker dies, and go on from a stateDir on other threads', async () => {
@@ -28,6 +29,33 @@ test('writes count once when a worker dies, and go on from a stateDir on other t
   await db.query("INSERT INTO t VALUES (1, '')");
   expect((await db.query(TOTALS)).rows).toEqual([{ keys: 50, n: 5006 }]);
   await expect(db.query('SELECT * FROM v')).rejects.toThrow('does not exist');
+  await db.close();
+});
+
+test('views come and go while writes and a followed file flow, with functions from TypeScript', async () => {
+  const path = join(newFolder(), 'in.jsonl');
+  writeFileSync(path, '');
+  const db = await database({ threads: 1, functions: new URL('./fixtures/typed.ts', import.meta.url) });
+  await db.query(`
+    CREATE TABLE t (n int);
+    CREATE SOURCE s (n int) WITH (connector = 'file', path = '${path}', follow = 'true') FORMAT PLAIN ENCODE JSON;
+    CREATE MATERIALIZED VIEW total AS
+      SELECT sum(twice(n))::int AS n FROM (SELECT n FROM s UNION ALL SELECT n FROM t) u`);
+  for (let round = 0; round < 5; round++) {
+    appendFileSync(path, '{"n":1}\n'.repeat(1000));
+    await Promise.all([
+      db.query('INSERT INTO t VALUES (100)'),
+      db.query(
+        'DROP MATERIALIZED VIEW IF EXISTS copied; CREATE MATERIALIZED VIEW copied AS SELECT n FROM total',
+      ),
+      db.query('INSERT INTO t VALUES (100)'),
+    ]);
+  }
+  for await (const { row } of db.subscribe('copied')) if (row.n >= 12_000) break;
+  expect((await db.query('SELECT * FROM total UNION ALL SELECT * FROM copied')).rows).toEqual([
+    { n: 12_000 },
+    { n: 12_000 },
+  ]);
   await db.close();
 });
 
