@@ -16,13 +16,11 @@ import { isVolatile } from '../expressions/resolve.js';
 import type { Plan } from '../plan/plan.js';
 import { anyOf, FALSE, not } from './build.js';
 import { argsOfCall, signatureOf } from './equality.js';
+import { isRandom } from './safety.js';
 import { bottomUp, mapExpressions } from './walk.js';
 
 /** A longer string is made for each row, so that it does not swell the plan. */
 const MAX_FOLDED_LENGTH = 1024 * 1024;
-
-/** The volatile functions that differ even within one statement. */
-const NEVER_FOLDED = ['random', 'clock_timestamp', 'gen_random_uuid'];
 
 const OPPOSITES = new Map([
   ['=', '<>'],
@@ -46,7 +44,8 @@ function isConstant(part: Call | Cast, { statementTime }: Environment): boolean 
   if (!part.args.every(({ kind }) => kind === 'literal')) return false;
   if (part.kind === 'cast') return true;
   if (part.isUser) return false;
-  return !isVolatile(part) || (statementTime !== undefined && !NEVER_FOLDED.includes(part.name));
+  if (!isVolatile(part)) return true;
+  return statementTime !== undefined && !isRandom(part) && part.name !== 'clock_timestamp';
 }
 
 function folded(part: Call | Cast, environment: Environment): Expression {

@@ -7,7 +7,7 @@ import { computed, select, when } from './build.js';
 import { argsOfCall, type Equality, equalityOf } from './equality.js';
 import type { Fresh } from './fresh.js';
 import { namesOnly, outputIds, refsIn } from './references.js';
-import { needsGuard, volatileCallIn } from './safety.js';
+import { hasVolatile, needsGuard } from './safety.js';
 import { amountOf, shiftOf, unitOf } from './shift.js';
 import { bottomUp } from './walk.js';
 
@@ -28,7 +28,7 @@ function withKeys(plan: Join, fresh: Fresh): Join {
     return guards.reduceRight((value, guard) => when(guard, value), key);
   };
   for (const condition of conjunctsOf(plan.condition)) {
-    const equality = !volatileCallIn(condition) && equalityOf(condition, outputIds(plan.right));
+    const equality = !hasVolatile(condition) && equalityOf(condition, outputIds(plan.right));
     // What can fail, and is no use as a key or not needed as one, is tried only on the pairs that get to it.
     const isSpare =
       equality && needsGuard(condition) && (equalities.length > 0 || refsIn(equality.left).length === 0);

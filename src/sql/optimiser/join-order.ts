@@ -8,7 +8,7 @@ import type { Join, Plan } from '../plan/plan.js';
 import { filter, join } from './build.js';
 import { argsOfCall, signatureOf, withoutWidening } from './equality.js';
 import { isLateral, outputIds, refsIn } from './references.js';
-import { needsGuard, split, volatileCallIn } from './safety.js';
+import { hasVolatile, needsGuard, split } from './safety.js';
 
 export function isReorderable(plan: Plan): plan is Join & { readonly type: 'inner' } {
   return plan.kind === 'join' && plan.type === 'inner' && !plan.isTemporal && !isLateral(plan);
@@ -34,7 +34,7 @@ export function orderJoins(
     return { condition, parts: [...new Set(places.length > 0 ? places : [0])].sort((a, b) => a - b) };
   });
   const isOnLeaf = ({ condition, parts }: Link): boolean =>
-    parts.length === 1 && !canFail(condition) && !volatileCallIn(condition);
+    parts.length === 1 && !canFail(condition) && !hasVolatile(condition);
   const onLeaves = leaves.map((): Expression[] => []);
   for (const { condition, parts } of links.filter(isOnLeaf)) onLeaves[parts[0]].push(condition);
   const plans = leaves.map((leaf, place) => push(leaf, onLeaves[place]));
@@ -81,7 +81,7 @@ function joinAll(leaves: readonly Plan[], links: readonly Link[]): Plan {
   // What can fail waits for the last join, unless the joins before it need it.
   const isEarly = (link: Link): boolean =>
     link.parts.length > 1 &&
-    !volatileCallIn(link.condition) &&
+    !hasVolatile(link.condition) &&
     (isEquality(link) || !needsGuard(link.condition));
   const early = new Set(links.filter(isEarly).map(({ condition }) => condition));
   let waiting = links;

@@ -4,7 +4,7 @@ import type { Plan, Project, Top } from '../plan/plan.js';
 import { columnsOf, nodesOf } from '../plan/shape.js';
 import { project, select } from './build.js';
 import { definitionsOf, type Substitution, substitute } from './references.js';
-import { volatileCallIn } from './safety.js';
+import { hasVolatile } from './safety.js';
 import { bottomUp } from './walk.js';
 
 /** Merging stops here, or a long chain of projections would make an expression too deep to compile. */
@@ -39,7 +39,7 @@ function canMerge(expressions: readonly Expression[], definitions: Substitution)
       if (used.has(part.id)) return false;
       used.add(part.id);
       const isSmall = parts.length + partsOf(definition).length <= MAX_MERGED_PARTS;
-      return parts.length === 1 || (isSmall && !volatileCallIn(definition));
+      return parts.length === 1 || (isSmall && !hasVolatile(definition));
     });
   });
 }

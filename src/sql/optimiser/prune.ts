@@ -109,7 +109,10 @@ class Pruner {
         };
       case 'over': {
         const calls = plan.calls.filter(({ output }) => needed.has(output.id));
-        if (calls.length === 0 && !plan.emitsOnClose) return this.atLeast(plan.input, needed);
+        if (calls.length === 0) {
+          const { input, expiry, emitsOnClose } = plan;
+          return this.atLeast(emitsOnClose && expiry ? { kind: 'close', input, expiry } : input, needed);
+        }
         const read = [
           ...plan.partition,
           ...plan.order.map(({ column }) => column),

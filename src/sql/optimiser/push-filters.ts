@@ -20,7 +20,7 @@ import {
   renaming,
   substitute,
 } from './references.js';
-import { split, volatileCallIn } from './safety.js';
+import { hasVolatile, split } from './safety.js';
 
 /** A condition that would grow past this by taking in a projection stays above it. */
 const MAX_ADDED_PARTS = 100;
@@ -78,9 +78,7 @@ function canTakeIn(condition: Expression, plan: Project): boolean {
   const added = taken.filter((each) => 'args' in each).flatMap((each) => partsOf(each));
   const isCostly = added.some((part) => part.kind === 'call' && part.isUser);
   if (added.length === 0) return true;
-  return (
-    !isCostly && !taken.some(volatileCallIn) && added.length + partsOf(condition).length <= MAX_ADDED_PARTS
-  );
+  return !isCostly && !taken.some(hasVolatile) && added.length + partsOf(condition).length <= MAX_ADDED_PARTS;
 }
 
 /** The conditions on a node's columns, as conditions on those of its input. */

@@ -3,8 +3,17 @@ import { argsOf, type Call, type Expression, partsOf } from '../expressions/expr
 import { canFail, isVolatile } from '../expressions/resolve.js';
 import { argsOfCall } from './equality.js';
 
-export function volatileCallIn(expression: Expression): Call | undefined {
-  return partsOf(expression).find((part): part is Call => part.kind === 'call' && isVolatile(part));
+export function volatileCallsIn(expression: Expression): Call[] {
+  return partsOf(expression).filter((part): part is Call => part.kind === 'call' && isVolatile(part));
+}
+
+export function hasVolatile(expression: Expression): boolean {
+  return volatileCallsIn(expression).length > 0;
+}
+
+/** The other volatile functions tell the time. */
+export function isRandom({ name }: Call): boolean {
+  return name.includes('random');
 }
 
 /**
@@ -37,8 +46,7 @@ export function split(
   const moved: Expression[] = [];
   const kept: Expression[] = [];
   for (const condition of conditions) {
-    const moves =
-      canMove(condition) && !volatileCallIn(condition) && !(kept.length > 0 && canFail(condition));
+    const moves = canMove(condition) && !hasVolatile(condition) && !(kept.length > 0 && canFail(condition));
     (moves ? moved : kept).push(condition);
   }
   return [moved, kept];

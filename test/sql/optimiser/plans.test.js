@@ -122,6 +122,9 @@ describe('volatile functions', () => {
 
   test('a view may call one only for rows that are never taken back', async () => {
     expect(await viewPlan('SELECT n, random(), now() FROM log')).toContain('random()');
+    await expect(viewPlan('SELECT v FROM a WHERE s > (SELECT now()::varchar)')).rejects.toThrow(
+      'now() apart from',
+    );
     await expect(viewPlan('SELECT random() FROM a')).rejects.toThrow('random() over rows that can change');
     await expect(viewPlan("SELECT n FROM log WHERE now() > '2020-01-01'")).rejects.toThrow(
       'now() in a condition',

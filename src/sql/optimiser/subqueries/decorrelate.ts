@@ -19,7 +19,7 @@ import {
   outputIds,
   substitute,
 } from '../references.js';
-import { split, volatileCallIn } from '../safety.js';
+import { hasVolatile, split } from '../safety.js';
 import { mapExpressions, transform } from '../walk.js';
 import { Domain, isUnit } from './domain.js';
 import { joinAggregates, type Tools } from './no-rows.js';
@@ -42,7 +42,7 @@ function unnested(plan: Join, tools: Tools): Plan {
   const isOuter = type === 'left' || type === 'single';
   if (type === 'inner' || (isOuter && conditions.length === 0 && hasOneRow(right)))
     return filter(applied(left, right, tools), conditions);
-  if (!isOuter && right.kind === 'project' && !right.expressions.some(volatileCallIn)) {
+  if (!isOuter && right.kind === 'project' && !right.expressions.some(hasVolatile)) {
     const definitions = definitionsOf(right);
     const inlined = mapExpressions({ ...plan, right: right.input }, (each) => substitute(each, definitions));
     return unnested(inlined as Join, tools);

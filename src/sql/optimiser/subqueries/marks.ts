@@ -20,7 +20,7 @@ import { anyOf, distinct, extend, FALSE, filter, isNull, join, select, share, wh
 import { equalityOf, treatsEqualsAlike } from '../equality.js';
 import type { Fresh } from '../fresh.js';
 import { idsOf, outputIds, refsIn } from '../references.js';
-import { needsGuard, volatileCallIn } from '../safety.js';
+import { hasVolatile, needsGuard } from '../safety.js';
 import { bottomUp } from '../walk.js';
 
 export function keyMarkJoins(root: Plan, fresh: Fresh): Plan {
@@ -30,7 +30,7 @@ export function keyMarkJoins(root: Plan, fresh: Fresh): Plan {
 function keyed(plan: Join, { column, test }: NonNullable<Join['mark']>, fresh: Fresh): Plan {
   const tests = conjunctsOf(test);
   const pairs = tests.map((each) => equalityOf(each, outputIds(plan.right)));
-  if (tests.length === 0 || volatileCallIn(test)) return plan;
+  if (tests.length === 0 || hasVolatile(test)) return plan;
   if (
     !pairs.every((pair) => pair !== undefined) ||
     pairs.some((pair) => pair.matchesNulls || needsGuard(pair.right))

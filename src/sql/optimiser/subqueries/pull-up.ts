@@ -6,7 +6,7 @@ import { computed, filter, withoutRepeats } from '../build.js';
 import { conditionOf, equalityOf, treatsEqualsAlike } from '../equality.js';
 import type { Fresh } from '../fresh.js';
 import { type Ids, idsOf, namesAny, namesOnly, outerRefs, outputIds, refsIn } from '../references.js';
-import { needsGuard, volatileCallIn } from '../safety.js';
+import { hasVolatile, needsGuard } from '../safety.js';
 import { expressionsOf } from '../walk.js';
 
 /** The rows of `plan` for which `conditions` hold are the original's. It may have more columns. */
@@ -80,8 +80,7 @@ export function perOuterValue(
   const equalities = below.conditions
     .filter((each) => !passes(each))
     .map((each) => equalityOf(each, outputIds(below.plan)));
-  if (below.conditions.some(volatileCallIn) || !equalities.every((each) => each !== undefined))
-    return undefined;
+  if (below.conditions.some(hasVolatile) || !equalities.every((each) => each !== undefined)) return undefined;
   const inner = equalities.map(({ right }) => right);
   if (inner.some(needsGuard)) return undefined;
   const { plan: input, columns } = computed(below.plan, inner, fresh);

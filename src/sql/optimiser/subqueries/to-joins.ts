@@ -16,13 +16,13 @@ import {
   TRUE,
 } from '../../expressions/expression.js';
 import type { Join, Plan } from '../../plan/plan.js';
-import { columnsOf, inputsOf, nodesOf, withInputs } from '../../plan/shape.js';
+import { columnsOf, inputsOf, withInputs } from '../../plan/shape.js';
 import { extend, FALSE, filter, isNull, join, not, project, select, share } from '../build.js';
 import { argsOfCall, conditionOf } from '../equality.js';
 import { allNodes, type Fresh } from '../fresh.js';
 import { hasAtMostOneRow } from '../keys.js';
 import { isCorrelated, namesAny, outputIds } from '../references.js';
-import { needsGuard, volatileCallIn } from '../safety.js';
+import { hasVolatile, needsGuard } from '../safety.js';
 import { expressionsOf, mapExpressions, type Pass, transform } from '../walk.js';
 
 export function subqueriesToJoins(root: Plan, fresh: Fresh): Plan {
@@ -94,10 +94,10 @@ class Rewriter {
     guards: readonly Expression[],
   ): Expression {
     let right = this.visit(plan);
-    const raisesInside = guards.length > 0 && nodesOf(right).some(canRaise);
+    const raisesInside = guards.length > 0 && allNodes(right).some(canRaise);
     const raises = raisesInside || args.some(needsGuard) || (form === 'scalar' && !hasAtMostOneRow(right));
     const conditions: Expression[] = [];
-    if (raises && guards.length > 0 && !guards.some(volatileCallIn)) {
+    if (raises && guards.length > 0 && !guards.some(hasVolatile)) {
       const isReached = this.fresh.column({ name: 'reached', type: 'boolean' });
       input.plan = extend(input.plan, [isReached], [allOf(guards)]);
       conditions.push(refTo(isReached));
