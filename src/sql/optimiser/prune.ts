@@ -133,14 +133,14 @@ class Pruner {
   }
 
   private join(plan: Join, needed: Ids): Plan {
-    const addsNothing = plan.mark
-      ? !needed.has(plan.mark.column.id)
-      : plan.type === 'left' &&
-        !columnsOf(plan.right).some(({ id }) => needed.has(id)) &&
-        matchesAtMostOne(plan, 'right');
+    const isLookup =
+      !columnsOf(plan.right).some(({ id }) => needed.has(id)) && matchesAtMostOne(plan, 'right');
+    const addsNothing = plan.mark ? !needed.has(plan.mark.column.id) : plan.type === 'left' && isLookup;
     if (addsNothing) return this.atLeast(plan.left, needed);
     const keys = plan.keys.flatMap(({ left, right }) => [left, right]);
     const read = plus(needed, [...keys, ...columnsIn(expressionsOf(plan))]);
-    return { ...plan, left: this.exactly(plan.left, read), right: this.exactly(plan.right, read) };
+    // As a semi join, `v > (SELECT avg(v) …)` leaves alone the rows that a new average doesn't pass.
+    const type = plan.type === 'inner' && isLookup && !plan.isTemporal ? 'semi' : plan.type;
+    return { ...plan, type, left: this.exactly(plan.left, read), right: this.exactly(plan.right, read) };
   }
 }

@@ -136,3 +136,9 @@ test('a plan that grows too large as its subqueries are removed is refused', asy
   const subqueries = Array.from({ length: 250 }, (_, i) => `v + ${i} IN (SELECT w FROM b WHERE b.k < a.k)`);
   await expect(plan(`SELECT ${subqueries.join(', ')} FROM a`)).rejects.toMatchObject({ sqlState: '54001' });
 });
+
+test('a comparison with a subquery of one row is a semi join', async () => {
+  const query = 'SELECT id FROM a WHERE v > (SELECT avg(w) FROM b)';
+  expect(await viewPlan(query)).toContain('Semi join');
+  expect(await rows(query)).toEqual([[2]]);
+});
