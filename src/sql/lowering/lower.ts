@@ -19,7 +19,10 @@ export function lower(plan: Plan, environment: Environment): StepNode {
   return loweringOf(environment, () => undefined).lower(plan);
 }
 
-function loweringOf(environment: Environment, replace: (plan: Plan) => StepNode | undefined): Lowering {
+export function loweringOf(
+  environment: Environment,
+  replace: (plan: Plan) => StepNode | undefined,
+): Lowering {
   const shared = new Map<number, StepNode>();
   const lowering: Lowering = {
     environment,
