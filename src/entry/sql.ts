@@ -4,6 +4,8 @@ export type { Database, DatabaseEvents, DatabaseOptions, QueryResult } from '../
 export type { RowChange } from '../sql/database/subscription.js';
 export type { SqlError } from '../sql/errors.js';
 export { sqlAggregate, sqlFunction } from '../sql/expressions/user-functions.js';
+export type { SqlInput } from '../sql/in-pipeline/inputs.js';
+export { type SqlOptions, sql } from '../sql/in-pipeline/sql.js';
 export type { ServeOptions, Server } from '../sql/wire/server.js';
 
 /**

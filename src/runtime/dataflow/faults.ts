@@ -136,6 +136,8 @@ export class Faults {
     if (
       block.source === BARRIER ||
       this.vertex.isShuffled ||
+      // A bulky record is made of many of a source's.
+      (this.vertex.stage.pack && !this.vertex.node.origin) ||
       (index as number) < 0 ||
       (typeof detail === 'number' && detail >= RESULTS)
     )

@@ -1,7 +1,7 @@
 /** From text to trees. Each function throws an `SqlError` whose `at` is a place in that text. */
 import type { TypeName } from './expression-tree.js';
 import { Grammar } from './grammar/statements.js';
-import type { QueryTree } from './query-tree.js';
+import type { QueryTree, StandingQuery } from './query-tree.js';
 import type { Statement } from './statement-tree.js';
 
 let made: Grammar | undefined;
@@ -18,6 +18,11 @@ export function parseStatements(text: string): Statement[] {
 
 export function parseQuery(text: string): QueryTree {
   return grammar().read(text, grammar().loneQuery);
+}
+
+/** A query that may end in EMIT ON WINDOW CLOSE. */
+export function parseStandingQuery(text: string): StandingQuery {
+  return grammar().read(text, grammar().standingQuery);
 }
 
 export function parseTypeName(text: string): TypeName {

@@ -97,3 +97,9 @@ export type FromTree = { readonly at: number; readonly alias: Alias | undefined 
       readonly using: readonly Name[] | 'natural' | undefined;
     }
 );
+
+/** A query whose result is kept up to date. */
+export interface StandingQuery {
+  readonly query: QueryTree;
+  readonly emitsOnClose: boolean;
+}

@@ -6,7 +6,7 @@
  *                                        ├─▶ [ join ▶ project ] ─ by key ─▶ [ aggregate ] ─▶
  *   inlet ─▶ [ scan ] ────────── by key ─┘
  */
-import type { GraphBuilder, NodeRef } from '../../../flow/graph-builder.js';
+import type { GraphBuilder, NodeDraft, NodeRef } from '../../../flow/graph-builder.js';
 import type { Stage } from '../../../operators/operator.js';
 import type { StepNode } from '../../steps/step.js';
 import { type Entry, type Fragment, FragmentOperator } from './fragment.js';
@@ -34,6 +34,10 @@ export interface StepsSetup {
   readonly config?: Readonly<Record<string, unknown>>;
   /** As in `StepContext`. The job must then see to it that there is only one epoch. */
   readonly runsOnce?: boolean;
+  /** True if a row that fails is treated as `onError` says. Otherwise it is always skipped. */
+  readonly obeysOnError?: boolean;
+  /** What the node with this name has in place of just that name. */
+  draftOf?(name: string): Pick<NodeDraft, 'options' | 'defaultName' | 'layout'>;
 }
 
 interface Added {
@@ -70,6 +74,7 @@ export function addSteps(graph: GraphBuilder, root: StepNode, setup: StepsSetup)
     kind: 'steps',
     inputs: ends.map(({ id }) => id),
     options: { name: `${setup.name}/merge` },
+    ...setup.draftOf?.(`${setup.name}/merge`),
     config: setup.config,
     wants: onChannels([setup.output]),
     stages: [merge],
@@ -83,7 +88,7 @@ function addFragment(
   senders: readonly NodeRef[],
   entries: ReadonlyMap<string, readonly Entry[]>,
   wiring: Wiring,
-  { clockNodes, config, runsOnce = false }: StepsSetup,
+  { clockNodes, config, draftOf, runsOnce = false, obeysOnError = false }: StepsSetup,
 ): Added {
   const nodes = wiring.reach([...entries.values()].flat().map(({ node }) => node));
   const operators = nodes.filter((node) => node.kind === 'operator');
@@ -95,12 +100,20 @@ function addFragment(
     const sources = clockNodes(clock);
     if (sources.length > 0) clocks.set(clock, sources.map(inputOf));
   }
-  const fragment: Fragment = { name, wiring, nodes, entries, clocks, runsOnce };
+  const fragment: Fragment = { name, wiring, nodes, entries, clocks, runsOnce, obeysOnError };
   const create: Stage['create'] = (context) => new FragmentOperator(fragment, context);
   const stage: Stage = operators.some(({ keyOf }) => keyOf)
     ? { ...EMITS_PIECES, needs: 'key', ignores: ['times', 'watermarks'], create }
     : { ...EMITS_PIECES, needs: clocks.size > 0 ? 'progress' : 'any', create };
   const wants = onChannels(entries.keys());
-  const draft = { kind: 'steps', inputs, options: { name }, config, wants, stages: [stage] };
+  const draft = {
+    kind: 'steps',
+    inputs,
+    options: { name },
+    ...draftOf?.(name),
+    config,
+    wants,
+    stages: [stage],
+  };
   return { node: graph.add(draft, undefined), steps: new Set(nodes) };
 }

@@ -21,6 +21,7 @@ export interface Fragment {
   /** For each clock, the inputs of which it is the least watermark. */
   readonly clocks: ReadonlyMap<string, readonly number[]>;
   readonly runsOnce: boolean;
+  readonly obeysOnError: boolean;
 }
 
 type Work = Generator<undefined>;
@@ -30,6 +31,7 @@ export class FragmentOperator implements Operator<Piece, Piece> {
   private readonly writer: PieceWriter;
   private readonly watermarks: number[];
   private readonly clocks: Map<string, number>;
+  private out: Output<Piece> | undefined;
 
   constructor(
     private readonly fragment: Fragment,
@@ -40,14 +42,21 @@ export class FragmentOperator implements Operator<Piece, Piece> {
     this.clocks = new Map(context.restored as [string, number][] | undefined);
     const stepContext: StepContext = {
       store: context.store,
-      reject(row, weight, error) {
+      reject: (row, weight, error) => {
         if (fragment.runsOnce) throw error;
-        if (weight > 0) context.skip(row, error);
+        if (weight < 0) return;
+        if (!fragment.obeysOnError) return context.skip(row, error);
+        this.out?.keepEmitted();
+        this.out?.reject(row, error);
       },
       runsOnce: fragment.runsOnce,
     };
     for (const node of fragment.nodes)
       if (node.kind === 'operator') this.steps.set(node, node.create(stepContext));
+  }
+
+  onBlockStart(out: Output<Piece>): void {
+    this.out = out;
   }
 
   onWatermark(watermark: number, { input }: Output<Piece>): void {

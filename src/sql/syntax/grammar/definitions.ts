@@ -57,7 +57,7 @@ export abstract class DefinitionGrammar extends TableGrammar {
     return { kind, ...named, columns, query, querySpan, emitsOnClose };
   });
 
-  private emitsOnClose(): boolean {
+  protected emitsOnClose(): boolean {
     return this.after('emit', () => this.giving(true, 'on', 'window', 'close')) ?? false;
   }
 

@@ -1,7 +1,7 @@
 /** Whole statements, and those too small for a file of their own. */
 import { unsupported } from '../../errors.js';
 import type { Name } from '../expression-tree.js';
-import type { QueryTree } from '../query-tree.js';
+import type { QueryTree, StandingQuery } from '../query-tree.js';
 import type { Span, Statement } from '../statement-tree.js';
 import { Label, words } from '../tokens.js';
 import { DefinitionGrammar } from './definitions.js';
@@ -51,6 +51,13 @@ export class Grammar extends DefinitionGrammar {
     const query = this.query();
     this.accept(';');
     return query;
+  });
+
+  readonly standingQuery = this.rule('standing query', (): StandingQuery => {
+    const query = this.query();
+    const emitsOnClose = this.emitsOnClose();
+    this.accept(';');
+    return { query, emitsOnClose };
   });
 
   private readonly statement = this.rule('statement', (): Statement => {

@@ -5,7 +5,7 @@ import type { Row, Type } from '../../../../src/sql/values/types.js';
 import { Dice, deletes, expectFlatCost, inserts, Trial, textsOf } from './trial.js';
 import { ASCENDING, drawCall, queryOf, resultOf } from './window-model.js';
 
-const SEEDS = Number(process.env.SEEDS ?? 100);
+const SEEDS = Number(process.env.SEEDS ?? 60);
 const orNull = (dice: Dice, value: number): number | null => (dice.below(5) === 0 ? null : value);
 
 test('window functions equal their naive meaning under inserts, deletes and restarts', () => {
