@@ -50,6 +50,9 @@ export interface DatabaseEvents {
 /** Under this key the package's own servers and prompts get a session. */
 export const CONNECT: unique symbol = Symbol('connect');
 
+/** Under this key the package's own prompt subscribes to rows as SQL holds them. */
+export const FOLLOW: unique symbol = Symbol('follow');
+
 const aText = rule('a string', (value) => typeof value === 'string');
 const anArray = rule('an array', Array.isArray);
 
@@ -116,6 +119,13 @@ export class Database extends EventSource<DatabaseEvents> {
    * for await (const { row, weight } of db.subscribe('totals')) console.log(weight, row);
    */
   subscribe<Fields = Record<string, unknown>>(view: string): AsyncIterableIterator<RowChange<Fields>> {
+    return this[FOLLOW](view, fieldsMaker<Fields>);
+  }
+
+  [FOLLOW]<Fields>(
+    view: string,
+    makerFor: (columns: readonly Field[]) => (row: Row) => Fields,
+  ): AsyncIterableIterator<RowChange<Fields>> {
     check('subscribe', 'its argument', view, aName);
     this.#closing.signal.throwIfAborted();
     const { engine } = this.#shared;
@@ -128,7 +138,7 @@ export class Database extends EventSource<DatabaseEvents> {
     const subscription: Subscription<Fields> = new Subscription(
       engine.rowsOf(id),
       engine.epoch,
-      fieldsMaker<Fields>(columns),
+      makerFor(columns),
       () => this.#subscriptions.delete(subscription),
     );
     this.#subscriptions.set(subscription, id);
@@ -218,7 +228,12 @@ function fieldsMaker<Fields>(columns: readonly Field[]): (row: Row) => Fields {
  * await db.query('CREATE TABLE flows (src int, dest int, bytes int)');
  * await db.query('CREATE MATERIALIZED VIEW totals AS SELECT src, sum(bytes) AS total FROM flows GROUP BY src');
  */
-export async function database(options: DatabaseOptions = {}): Promise<Database> {
+export function database(options: DatabaseOptions = {}): Promise<Database> {
+  return openDatabase(options);
+}
+
+/** `queryThreads` are for queries of large files. By default there are as many as for the views. */
+export async function openDatabase(options: DatabaseOptions, queryThreads?: number): Promise<Database> {
   if (inWorker) return park();
   checkOptions('database', options, {
     threads: aThreadCount,
@@ -229,8 +244,9 @@ export async function database(options: DatabaseOptions = {}): Promise<Database>
   const environment = { functions: await loadFunctions(functions) };
   const events = new Events<DatabaseEvents>(['dead-letter', 'warning']);
   const warned = new Set<string>();
+  const threads = options.threads ?? usableCores();
   const engine = await openEngine({
-    threads: options.threads ?? usableCores(),
+    threads,
     stateDir: options.stateDir && toFolder(options.stateDir),
     functions,
     environment,
@@ -244,5 +260,6 @@ export async function database(options: DatabaseOptions = {}): Promise<Database>
       events.warn(new MillraceError('SKIPPED', message, { cause: letter.error }));
     },
   });
-  return new Database({ engine, environment, writes: new Writes(engine) }, events);
+  const workers = { threads: queryThreads ?? threads, module: functions, functions: environment.functions };
+  return new Database({ engine, environment, workers, writes: new Writes(engine) }, events);
 }

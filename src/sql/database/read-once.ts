@@ -1,22 +1,18 @@
 /** Answers a query that is read once. It runs the steps that a view would, in place, for one epoch. */
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { HeapStore } from '../../state/heap-store.js';
-import { SqlError } from '../errors.js';
-import { MAX_RESULT_ROWS } from '../limits.js';
 import { lower } from '../lowering/lower.js';
 import { optimise } from '../optimiser/optimise.js';
+import type { Source } from '../plan/catalog.js';
 import type { Plan, Query, Top } from '../plan/plan.js';
 import { columnsOf } from '../plan/shape.js';
 import { Circuit, type Progress } from '../steps/circuit.js';
-import { inPieces } from '../steps/delta.js';
-import type { StepContext, StepNode } from '../steps/step.js';
+import { inPieces, withPicks } from '../steps/delta.js';
+import { type Delta, inOrder, type ScanNode, type StepContext, type StepNode } from '../steps/step.js';
 import { rowComparator } from '../values/order.js';
 import type { Row } from '../values/types.js';
 import { withLookups } from './lookups.js';
+import { type PassRows, Results } from './results.js';
 import type { Scene } from './statement.js';
-
-/** How long a query keeps the calling thread before others have a turn. */
-const SLICE_MS = 10;
 
 const ONCE: StepContext = {
   store: (width) => new HeapStore(width),
@@ -26,12 +22,13 @@ const ONCE: StepContext = {
   runsOnce: true,
 };
 
-/** Its rows are those of the commit that is the last when this is called. */
-export async function readOnce(query: Query, scene: Scene): Promise<Row[]> {
+/** Its rows are those of the commit that is the last when this is called. It gives none that `pass` takes. */
+export async function readOnce(query: Query, scene: Scene, pass?: PassRows): Promise<Row[]> {
   const optimised = optimise(query, scene.environment, 'once');
   const { plan, wanted } = withoutLimit(withLookups(optimised, scene));
-  const circuit = new Circuit(lower(plan, scene.environment), () => ONCE);
-  const rows = await collect(run(circuit, leafRows(circuit, scene)), wanted, scene.signal);
+  const results = new Results(wanted, scene.signal, pass);
+  await run(plan, results, scene);
+  const { rows } = results;
   const columns = columnsOf(plan);
   if (query.order.length > 0) {
     const keys = query.order.map(({ position, direction }) => ({
@@ -58,52 +55,39 @@ function takesAnyRows({ partition, order, offset, input }: Top): boolean {
   return partition.length + order.length + offset === 0 && input.kind !== 'top';
 }
 
-function leafRows({ leaves }: Circuit, { engine, standIns }: Scene): Map<StepNode, readonly Row[]> {
-  const relations = new Map(standIns);
-  const rowsOf = (leaf: StepNode): readonly Row[] => {
-    if (leaf.kind !== 'scan') return leaf.kind === 'constant' ? leaf.rows : [];
-    if (!relations.has(leaf.relation)) relations.set(leaf.relation, engine.rowsOf(leaf.relation).all());
-    return relations.get(leaf.relation) as readonly Row[];
-  };
-  return new Map(leaves.map((leaf) => [leaf, rowsOf(leaf)]));
+/** A source is read later, as the query goes. */
+function inputOf(leaf: StepNode, held: Map<number, readonly Row[]>, scene: Scene): readonly Row[] | Source {
+  if (leaf.kind !== 'scan') return leaf.kind === 'constant' ? leaf.rows : [];
+  const { engine, files } = scene;
+  const { relation } = leaf;
+  const found =
+    [...files.values()].find(({ id }) => id === relation) ??
+    engine.catalog.relations.find(({ id }) => id === relation);
+  if (found?.kind === 'source') return found;
+  if (!held.has(relation)) held.set(relation, engine.rowsOf(relation).all());
+  return held.get(relation) as readonly Row[];
 }
 
-function* run(circuit: Circuit, leaves: Map<StepNode, readonly Row[]>): Progress {
-  for (const [leaf, all] of leaves) {
-    for (const { rows, weights } of inPieces(all)) {
-      const picks = leaf.kind === 'scan' && !isWhole(leaf.picks, rows[0]) ? leaf.picks : undefined;
-      const picked = picks ? rows.map((row) => picks.map((place) => row[place])) : rows;
-      yield* circuit.feed(leaf, { rows: picked, weights });
-    }
+async function run(plan: Plan, results: Results, scene: Scene): Promise<void> {
+  const root = lower(plan, scene.environment);
+  const circuit = new Circuit(root, () => ONCE);
+  const held = new Map(scene.standIns);
+  const inputs = circuit.leaves.map((leaf) => inputOf(leaf, held, scene));
+  const feed = (from: StepNode, delta: Delta): Promise<boolean> => results.take(circuit.feed(from, delta));
+  for (const [i, leaf] of circuit.leaves.entries()) {
+    const input = inputs[i];
+    if (results.isFull) return;
+    if ('kind' in input) {
+      const { scanSource } = await import('./scan-source.js');
+      const reader = { plan, steps: inOrder(root), stopsEarly: results.wanted < Infinity, feed };
+      await scanSource(leaf as ScanNode, input, reader, scene);
+    } else await results.take(feedAll(circuit, leaf, input));
   }
-  yield* circuit.settle(() => Infinity);
+  if (!results.isFull) await results.take(circuit.settle(() => Infinity));
 }
 
-function isWhole(picks: readonly number[], row: Row): boolean {
-  return picks.length === row.length && picks.every((place, i) => place === i);
-}
-
-async function collect(progress: Progress, wanted: number, signal: AbortSignal): Promise<Row[]> {
-  const all: Row[] = [];
-  if (wanted === 0) return all;
-  let sliceEnd = performance.now() + SLICE_MS;
-  for (const delta of progress) {
-    for (let i = 0; delta && i < delta.rows.length; i++) {
-      const count = Math.min(delta.weights[i], wanted - all.length);
-      if (count < 0) throw new Error('a query that is read once has taken a row away');
-      if (all.length + count > MAX_RESULT_ROWS) throw tooManyRows();
-      for (let n = 0; n < count; n++) all.push(delta.rows[i]);
-    }
-    if (all.length === wanted) break;
-    if (performance.now() < sliceEnd) continue;
-    await nextTurn();
-    signal.throwIfAborted();
-    sliceEnd = performance.now() + SLICE_MS;
+function* feedAll(circuit: Circuit, leaf: StepNode, all: readonly Row[]): Progress {
+  for (const { rows, weights } of inPieces(all)) {
+    yield* circuit.feed(leaf, { rows: leaf.kind === 'scan' ? withPicks(rows, leaf.picks) : rows, weights });
   }
-  return all;
-}
-
-function tooManyRows(): SqlError {
-  const reason = `a result may have at most ${MAX_RESULT_ROWS.toLocaleString('en')} rows`;
-  return new SqlError('program_limit_exceeded', reason, { hint: 'Add a LIMIT, or write it to a sink.' });
 }

@@ -27,6 +27,9 @@ export interface Outcome {
   readonly notices: readonly string[];
 }
 
+/** Takes the rows of a SELECT as they are found, so that they need not all be held. The query waits for it. */
+export type RowStream = (rows: readonly Row[], columns: readonly Field[]) => Promise<void>;
+
 export interface SessionOptions {
   readonly user: string;
   /** The files that its statements may read and write: any, none, or those under a folder. */
@@ -40,6 +43,14 @@ export interface Session {
   parse(text: string): Parsed[];
   /** A parameter that `declared` gives no type gets it from its place. */
   describe(parsed: Parsed, declared: readonly (Type | undefined)[]): Promise<Description>;
-  /** Resolves once its effects are committed, and show in every view. If it rejects, it has had none. */
-  execute(parsed: Parsed, parameters: readonly TypedValue[], signal?: AbortSignal): Promise<Outcome>;
+  /**
+   * Resolves once its effects are committed, and show in every view. If it rejects, it has had none.
+   * Rows that go to `stream` are not in the outcome. Those of an ORDER BY never do.
+   */
+  execute(
+    parsed: Parsed,
+    parameters: readonly TypedValue[],
+    signal?: AbortSignal,
+    stream?: RowStream,
+  ): Promise<Outcome>;
 }

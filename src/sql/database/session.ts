@@ -1,4 +1,5 @@
 import { BindContext } from '../binder/context.js';
+import type { SourceSchema } from '../connectors/connector.js';
 import { locate, SqlError, unsupported } from '../errors.js';
 import { SystemCatalogs } from '../pg-catalog/system-catalogs.js';
 import type { Plan } from '../plan/plan.js';
@@ -10,14 +11,16 @@ import { bindInsert, isBlind } from './change/insert.js';
 import { bindDelete, bindTruncate, bindUpdate } from './change/update.js';
 import { bindCreate } from './define/create.js';
 import { bindDrop } from './define/drop.js';
+import { asSources, filePlan, inferFiles, mayNameFiles, type NamedFiles } from './named-files.js';
 import { bindSelect } from './select.js';
-import type { Description, Outcome, Parsed, Session, SessionOptions } from './session-contract.js';
+import type { Description, Outcome, Parsed, RowStream, Session, SessionOptions } from './session-contract.js';
 import { Settings } from './settings.js';
 import { bindExplain, bindShow, bindShowColumns, bindShowCreate } from './show.js';
 import type { BoundStatement, Scene, Shared } from './statement.js';
 
 type Parameters = readonly (TypedValue | { readonly type: Type | undefined })[];
 
+const NO_FILES: NamedFiles<SourceSchema> = new Map();
 const NEVER = new AbortController().signal;
 
 export class DatabaseSession implements Session {
@@ -45,8 +48,10 @@ export class DatabaseSession implements Session {
   async describe({ statement, text }: Parsed, declared: readonly (Type | undefined)[]): Promise<Description> {
     try {
       this.closing.throwIfAborted();
+      const files = mayNameFiles({ statement, text }) ? await this.filesOf(statement) : NO_FILES;
       const scene = this.sceneFor(
         { statement, text },
+        files,
         declared.map((type) => ({ type })),
         NEVER,
         () => {},
@@ -62,6 +67,7 @@ export class DatabaseSession implements Session {
     { statement, text }: Parsed,
     parameters: readonly TypedValue[],
     given?: AbortSignal,
+    stream?: RowStream,
   ): Promise<Outcome> {
     const { signal, forget } = this.watch(given);
     const { writes } = this.shared;
@@ -74,9 +80,10 @@ export class DatabaseSession implements Session {
         endTurn = await writes.turn();
         if (statement.kind !== 'insert' || !isBlind(statement)) await writes.settle();
       }
+      const files = mayNameFiles({ statement, text }) ? await this.filesOf(statement) : NO_FILES;
       signal.throwIfAborted();
-      const scene = this.sceneFor({ statement, text }, parameters, signal, endTurn);
-      const { columns, run } = bind(statement, scene);
+      const scene = this.sceneFor({ statement, text }, files, parameters, signal, endTurn);
+      const { columns, run } = bind(statement, scene, stream);
       scene.context.checkParameters();
       const { count, rows = [], late = 0, notices = [] } = await run();
       const all =
@@ -112,8 +119,14 @@ export class DatabaseSession implements Session {
     return { signal: controller.signal, forget };
   }
 
+  private filesOf(statement: Statement): Promise<NamedFiles<SourceSchema>> {
+    const follows = this.own.followsFiles && statement.kind.startsWith('create');
+    return inferFiles(statement, this.options.files, follows);
+  }
+
   private sceneFor(
     { statement, text }: Parsed,
+    named: NamedFiles<SourceSchema>,
     parameters: Parameters,
     signal: AbortSignal,
     endTurn: () => void,
@@ -124,10 +137,12 @@ export class DatabaseSession implements Session {
     const viewpoint = { catalog, functions, user: this.options.user, settings: this.settings };
     const system = new SystemCatalogs(viewpoint, keeperOf(statement));
     const environment = { functions: system.functions, statementTime: Date.now() * 1000 };
+    const files = asSources(named, catalog);
     const scene: Scene = {
       ...this.shared,
       environment,
       text,
+      files,
       signal,
       session: this.options,
       settings: this.own,
@@ -135,7 +150,8 @@ export class DatabaseSession implements Session {
         catalog,
         environment,
         parameters,
-        external: (from, context) => standInPlan(from, scene) ?? system.relation(from, context),
+        external: (from, context) =>
+          standInPlan(from, scene) ?? filePlan(from, files, context) ?? system.relation(from, context),
         externalExpression: (tree, scope) => system.expression(tree, scope),
       }),
       standIns: new Map(),
@@ -182,7 +198,7 @@ function commandOf(statement: Statement): string {
   return statement.kind.startsWith('show') ? 'SHOW' : statement.kind.toUpperCase();
 }
 
-function bind(statement: Statement, scene: Scene): BoundStatement {
+function bind(statement: Statement, scene: Scene, stream?: RowStream): BoundStatement {
   const command = (act: () => unknown): BoundStatement => ({
     columns: undefined,
     async run() {
@@ -192,7 +208,7 @@ function bind(statement: Statement, scene: Scene): BoundStatement {
   });
   switch (statement.kind) {
     case 'select':
-      return bindSelect(statement.query, scene);
+      return bindSelect(statement.query, scene, stream);
     case 'insert':
       return bindInsert(statement, scene);
     case 'update':

@@ -22,6 +22,8 @@ const SETTINGS = new Map<string, Setting>([
   ['client_min_messages', { initial: 'notice' }],
   ['datestyle', fixed('ISO, MDY', /^iso(, *(mdy|ymd))?$/i)],
   ['extra_float_digits', { initial: '1', accepts: /^[1-3]$/ }],
+  // Whether a new view or sink goes on reading the files that it names by their paths.
+  ['follow_files', { initial: 'off', accepts: /^(on|off|true|false)$/i }],
   ['integer_datetimes', fixed('on', /^(on|true)$/i)],
   ['intervalstyle', fixed('postgres', /^postgres$/i)],
   ['search_path', fixed('public', /\bpublic\b/)],
@@ -44,6 +46,10 @@ export class Settings {
   get timeoutMs(): number {
     const [, count, unit = 'ms'] = A_TIMEOUT.exec(this.values.get('statement_timeout') as string) as string[];
     return Math.min(Number(count) * UNITS_MS[unit], MAX_TIMER_MS);
+  }
+
+  get followsFiles(): boolean {
+    return /^(on|true)$/i.test(this.values.get('follow_files') as string);
   }
 
   get(name: Name, others: readonly string[] = []): string {

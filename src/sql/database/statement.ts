@@ -2,7 +2,8 @@
 import type { Key } from '../../core/keys.js';
 import type { BindContext } from '../binder/context.js';
 import type { Engine, TableWrite } from '../engine/engine-contract.js';
-import type { Environment } from '../expressions/environment.js';
+import type { Environment, UserFunctions } from '../expressions/environment.js';
+import type { Source } from '../plan/catalog.js';
 import type { FromTree } from '../syntax/query-tree.js';
 import type { Field, Row } from '../values/types.js';
 import type { Outcome, SessionOptions } from './session-contract.js';
@@ -14,6 +15,12 @@ export interface Shared {
   readonly engine: Engine;
   readonly writes: Writes;
   readonly environment: Environment;
+  /** What a query of large files may use: how many threads, and the functions that they load from a module. */
+  readonly workers: {
+    readonly threads: number;
+    readonly module: string | undefined;
+    readonly functions: UserFunctions;
+  };
   onDrop(this: void, relation: number): void;
 }
 
@@ -28,6 +35,8 @@ export interface Scene extends Shared {
   readonly standIns: Map<number, readonly Row[]>;
   /** The items of FROM that name them. */
   readonly standInTrees: Map<FromTree, { relation: number; name: string; fields: readonly Field[] }>;
+  /** The sources that stand for the paths in its FROM clauses. */
+  readonly files: ReadonlyMap<string, Source>;
   readonly signal: AbortSignal;
   /** The last thing that a statement does. If it gives the keys that it takes, its turn ends at once. */
   commit(writes: readonly TableWrite[], claims?: readonly Key[]): Promise<void>;

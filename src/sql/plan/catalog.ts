@@ -63,6 +63,8 @@ export interface Table extends Named, Traits {
 /** It holds no rows. Each view or sink that names it reads it from its start. */
 export interface Source extends Named, Traits {
   readonly kind: 'source';
+  /** True if it stands for a path in the FROM of a view or a sink. It is dropped with that. */
+  readonly isImplicit?: true;
   readonly watermark: Watermark | undefined;
   readonly options: ConnectorOptions;
 }

@@ -38,3 +38,9 @@ export function* inPieces(rows: readonly Row[], weights?: readonly number[]): Ge
     yield { rows: piece, weights: weights?.slice(start, start + PIECE_ROWS) ?? piece.map(() => 1) };
   }
 }
+
+/** The rows with only the columns at `picks`. */
+export function withPicks(rows: readonly Row[], picks: readonly number[]): readonly Row[] {
+  const isWhole = picks.length === rows[0]?.length && picks.every((place, i) => place === i);
+  return isWhole ? rows : rows.map((row) => picks.map((place) => row[place]));
+}

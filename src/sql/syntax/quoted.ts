@@ -1,5 +1,5 @@
 /** What runs from an opening mark to a closing one. These are loops, since a long text overflows a regex. */
-import { SqlError } from '../errors.js';
+import { isSqlError, SqlError } from '../errors.js';
 
 /** Where something ends, and what it means. */
 export interface Scanned {
@@ -7,8 +7,15 @@ export interface Scanned {
   readonly value: string;
 }
 
+const NEVER_CLOSED = 'is never closed';
+
+/** Whether more text could mend this error. */
+export function isNeverClosed(error: unknown): boolean {
+  return isSqlError(error) && error.reason.endsWith(NEVER_CLOSED);
+}
+
 function neverClosed(what: string, at: number): SqlError {
-  return new SqlError('syntax_error', `syntax error: this ${what} is never closed`, { at });
+  return new SqlError('syntax_error', `syntax error: this ${what} ${NEVER_CLOSED}`, { at });
 }
 
 /** Comments nest. */

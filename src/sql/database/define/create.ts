@@ -52,8 +52,9 @@ export function bindCreate(
           at: statement.name.name.at,
         });
       }
-      const common = { id: catalog.nextId, name, text: scene.text.slice(statement.at, statement.end) };
-      const next: Catalog = { ...catalog, nextId: catalog.nextId + 1 };
+      const id = catalog.nextId + scene.files.size;
+      const common = { id, name, text: scene.text.slice(statement.at, statement.end) };
+      const next: Catalog = { ...catalog, nextId: id + 1 };
       if (isFunction) {
         const made = defineFunction(statement, common, scene);
         await scene.engine.redefine({ ...next, functions: [...catalog.functions, made] });
@@ -64,7 +65,12 @@ export function bindCreate(
           reads: [...scene.context.reads],
         };
         scene.signal.throwIfAborted();
-        await scene.engine.redefine({ ...next, relations: [...catalog.relations, made] });
+        const files = Array.from(scene.files.values(), (file) => ({
+          ...file,
+          name: `${name}:${file.name}`,
+          text: common.text,
+        }));
+        await scene.engine.redefine({ ...next, relations: [...catalog.relations, ...files, made] });
       }
       return {};
     },

@@ -38,6 +38,7 @@ export function bindDrop(statement: Drop, { engine, onDrop }: Scene): BoundState
         doomed.set(entry.id, entry);
         notices.push(`${describe(entry)} is dropped too`);
       }
+      for (const source of unreadFiles(catalog, doomed)) doomed.set(source.id, source);
       const stays = ({ id }: Entry): boolean => !doomed.has(id);
       const { relations, functions } = catalog;
       if (doomed.size > 0) {
@@ -51,6 +52,14 @@ export function bindDrop(statement: Drop, { engine, onDrop }: Scene): BoundState
       return { notices };
     },
   };
+}
+
+/** The sources that stand for paths, and that nothing will read once `doomed` are gone. */
+function unreadFiles({ relations, functions }: Catalog, doomed: ReadonlyMap<number, Entry>): Relation[] {
+  const read = new Set(
+    [...relations, ...functions].flatMap(({ id, reads }) => (doomed.has(id) ? [] : reads)),
+  );
+  return relations.filter((each) => each.kind === 'source' && each.isImplicit && !read.has(each.id));
 }
 
 function find({ what, ifExists }: Drop, name: RelationName, catalog: Catalog): Entry | undefined {
