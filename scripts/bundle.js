@@ -1,6 +1,6 @@
 // Bundles the entry points into a few shared chunks, because every worker thread loads the package
 // again and pays for each file. Rolldown keeps `const`, which V8 needs to fold constants; esbuild does not.
-import { readdirSync, rmSync } from 'node:fs';
+import { chmodSync, readdirSync, rmSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { build } from 'rolldown';
 
@@ -43,3 +43,4 @@ const { output } = await build({
 for (const file of readdirSync('dist')) {
   if (file.endsWith('.js') && !output.some(({ fileName }) => fileName === file)) rmSync(`dist/${file}`);
 }
+chmodSync('dist/cli.js', 0o755);

@@ -6,13 +6,18 @@ import { asSqlError, badRecord } from './failures.js';
 const FIRST_BLOCK_SIZE = 64;
 const MAX_BLOCK_SIZE = 4096;
 
+export interface BlockOptions {
+  readonly signal?: AbortSignal;
+  readonly skipsBad?: boolean;
+}
+
 /**
  * Its records, a block at a time. Blocks start small, so a reader that wants few records waits for few.
  * At a bad record it throws, after giving those before it, unless it `skipsBad`.
  */
 export async function* readBlocks<T>(
   source: Source<T>,
-  { signal = new AbortController().signal, skipsBad = false } = {},
+  { signal = new AbortController().signal, skipsBad = false }: BlockOptions = {},
 ): AsyncGenerator<readonly T[]> {
   const definition = source[SOURCE];
   const context = {
