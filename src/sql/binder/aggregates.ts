@@ -34,8 +34,8 @@ const COLLECTING = ['array_agg', 'string_agg', 'json_agg', 'jsonb_agg'];
 const MAX_GROUPING_ARGS = 31;
 
 export class Aggregates {
-  readonly groupings: GroupingCall[] = [];
   private readonly byPrint = new Map<string, PendingCall>();
+  private readonly groupingsByPrint = new Map<string, GroupingCall>();
 
   constructor(
     private readonly inputIds: ReadonlySet<number>,
@@ -44,6 +44,10 @@ export class Aggregates {
 
   get calls(): PendingCall[] {
     return [...this.byPrint.values()];
+  }
+
+  get groupings(): GroupingCall[] {
+    return [...this.groupingsByPrint.values()];
   }
 
   get outputs(): Column[] {
@@ -72,9 +76,14 @@ export class Aggregates {
     }
     const args = bindAll(trees, plainScope(scope, 'grouping()'));
     this.checkLevel(args);
-    const output = scope.context.column('grouping', 'int4');
-    this.groupings.push({ args, output, at });
-    return refTo(output);
+    const print = args.map(fingerprint).join();
+    const known = this.groupingsByPrint.get(print) ?? {
+      args,
+      output: scope.context.column('grouping', 'int4'),
+      at,
+    };
+    this.groupingsByPrint.set(print, known);
+    return refTo(known.output);
   }
 
   /** By the standard, an aggregate that names only columns of outer queries is computed by one of those. */

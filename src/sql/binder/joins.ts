@@ -1,6 +1,6 @@
 import { SqlError } from '../errors.js';
 import { commonType } from '../expressions/coerce.js';
-import { allOf, type Expression, TRUE } from '../expressions/expression.js';
+import { allOf, type Expression, partsOf, TRUE } from '../expressions/expression.js';
 import { MAX_JOIN_COLUMNS } from '../limits.js';
 import type { Plan } from '../plan/plan.js';
 import { columnsOf } from '../plan/shape.js';
@@ -112,6 +112,8 @@ function bindUsing(
       if (merged.has(name.text))
         throw new SqlError('duplicate_column', `column "${name.text}" is in USING twice`);
       const pair = [usedColumn(name, left, 'left'), usedColumn(name, right, 'right')];
+      // What FULL JOINs have merged is written out again in this condition.
+      for (const side of pair) scope.context.countCopies(partsOf(side).length - 1);
       const common = commonType([pair[0].type, pair[1].type], 'JOIN … USING');
       const both = pair.map((side) => convert(side, common, scope));
       const expression = type === 'full' ? apply('coalesce', both, scope) : both[type === 'right' ? 1 : 0];

@@ -14,7 +14,8 @@ function ownName(tree: ExpressionTree, bound: Expression): string | undefined {
     case 'name':
       return tree.parts.at(-1)?.text;
     case 'call':
-      return tree.name;
+      // `position(a IN b)` has become `strpos(b, a)`.
+      return tree.name === 'strpos' && tree.args[0]?.at > tree.args[1]?.at ? 'position' : tree.name;
     case 'cast':
     case 'collate':
     case 'subscript':

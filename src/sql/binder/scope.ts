@@ -73,7 +73,10 @@ export function namedColumns(columns: readonly Column[]): Named[] {
 /** A new reference, which remembers its place in case it turns out not to be grouped. */
 export function mention({ expression }: Named, spelling: Name, { context }: Scope): Expression {
   return rewrite(expression, (part) => {
-    if (part.kind !== 'column') return part;
+    if (part.kind !== 'column') {
+      context.countCopies(1);
+      return part;
+    }
     const reference = { ...part };
     context.spellings.set(reference, spelling);
     return reference;

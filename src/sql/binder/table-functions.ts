@@ -8,10 +8,9 @@ import { checkPlain } from './calls.js';
 import type { BindContext } from './context.js';
 import { bindAll, bindExpression } from './expression.js';
 import { fingerprint } from './fingerprint.js';
-import { type FromOf, type Input, inputOf } from './from.js';
-import { ONE_ROW, Projection, project } from './projection.js';
-import { unordered } from './result.js';
-import type { Scope } from './scope.js';
+import type { FromOf, Input } from './from.js';
+import { ONE_ROW, Projection } from './projection.js';
+import { namedColumns, type Scope } from './scope.js';
 import { typed } from './typing.js';
 
 type TableCall = Pick<Expand, 'name' | 'args' | 'outputs' | 'ordinal'>;
@@ -39,27 +38,26 @@ export function bindFunctionItem(
 ): Input {
   const { context } = scope;
   const { name, at } = tree;
+  const ordinal = withOrdinality ? context.column('ordinality', 'int8') : undefined;
   let plan: Plan;
+  let outputs: readonly Column[];
   if (isTableFunction(name)) {
     const call = bindTableCall(tree, scope);
-    plan = expand(
-      ONE_ROW,
-      withOrdinality ? { ...call, ordinal: context.column('ordinality', 'int8') } : call,
-      context,
-    );
+    outputs = call.outputs;
+    plan = expand(ONE_ROW, ordinal ? { ...call, ordinal } : call, context);
   } else {
-    const value = { name, expression: typed(bindExpression(tree, scope), scope) };
-    const ordinal = { name: 'ordinality', expression: literal('int8', 1) };
-    plan = project(ONE_ROW, withOrdinality ? [value, ordinal] : [value], context);
+    const value = typed(bindExpression(tree, scope), scope);
+    outputs = [context.column(name, value.type)];
+    const expressions = ordinal ? [value, literal('int8', 1)] : [value];
+    plan = { kind: 'project', input: ONE_ROW, columns: outputs.concat(ordinal ?? []), expressions };
   }
-  const result = unordered(plan);
-  const isScalar = result.width === (withOrdinality ? 2 : 1);
   // A lone column that has no name of its own is called as its item is.
-  const takesAlias = alias && isScalar && (plan.kind !== 'expand' || plan.outputs[0].name === name);
-  const { columns } = inputOf(result, undefined, takesAlias ? [alias.name.text] : []).names;
+  if (alias && outputs.length === 1 && outputs[0].name === name)
+    outputs = [{ ...outputs[0], name: alias.name.text }];
+  const columns = namedColumns(outputs.concat(ordinal ?? []));
   return {
     plan,
-    names: { ranges: [{ name: { text: name, at }, columns, isScalar: result.width === 1 }], columns },
+    names: { ranges: [{ name: { text: name, at }, columns, isScalar: columns.length === 1 }], columns },
   };
 }
 
