@@ -94,6 +94,15 @@ function* hop(time: Int8, slide: Int8, size: Int8, offset: Int8): Iterable<Row> 
   for (let start = first; start <= time; start = addInt8(start, slide)) yield [start];
 }
 
+/** psql reads the options of a source with it. Each is `name=value`, or a name alone. */
+function optionRows(options: string): Row[] {
+  return itemsOf(options).map((option) => {
+    if (option === null) throw badArgument('an option cannot be NULL');
+    const [name, ...rest] = (option as string).split('=');
+    return [name, rest.length > 0 ? rest.join('=') : null];
+  });
+}
+
 export const TABLE_FUNCTIONS: readonly TableOverload[] = [
   ...(['int4', 'int8'] as const).flatMap((type) =>
     withOptional(1, table('generate_series', [type, type, type], type, integerSeries)),
@@ -118,6 +127,12 @@ export const TABLE_FUNCTIONS: readonly TableOverload[] = [
     ),
     takesNulls: true,
   }),
+  table(
+    'pg_options_to_table',
+    ['varchar[]'],
+    { option_name: 'varchar', option_value: 'varchar' },
+    optionRows,
+  ),
   table('unnest', ['T[]'], 'T', (array) => rowsOf(itemsOf(array))),
   table('generate_subscripts', ['T[]', 'int4'], 'int4', (array, dimension) =>
     dimension === 1 ? integerSeries(1, itemsOf(array).length) : [],

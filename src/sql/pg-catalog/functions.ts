@@ -1,9 +1,10 @@
 /** The functions that tell of the database and the session. */
 import { SqlError } from '../errors.js';
+import { quoteIdentifier } from '../expressions/functions/printing.js';
 import { toArray } from '../values/array.js';
 import { displayName } from '../values/type-names.js';
 import type { Type, Value } from '../values/types.js';
-import { quoteName, REGCLASS, requireOid } from './names.js';
+import { REGCLASS, requireOid } from './names.js';
 import { DATABASE, definitionOf, type Index, type Objects, OWNER, type Routine } from './objects.js';
 import { UTF8_ENCODING } from './other-relations.js';
 import { formatType } from './type-text.js';
@@ -35,18 +36,18 @@ function ofRoutine(describe: (routine: Routine) => string | undefined): CatalogF
 }
 
 const argumentsOf = ofRoutine(({ args }) =>
-  args.map(({ name, type }) => (name ? `${quoteName(name)} ` : '') + displayName(type)).join(', '),
+  args.map(({ name, type }) => (name ? `${quoteIdentifier(name)} ` : '') + displayName(type)).join(', '),
 );
 
-const keyColumns = ({ columns }: Index): string[] => columns.map(({ name }) => quoteName(name));
+const keyColumns = ({ columns }: Index): string[] => columns.map(({ name }) => quoteIdentifier(name));
 
 function indexDefinition({ indexes }: Objects, oid: number, column = 0): string | undefined {
   const index = indexes.get(oid);
   if (!index) return undefined;
   if (column !== 0) return keyColumns(index)[column - 1] ?? '';
   // psql shows what follows USING, and knows no method but PostgreSQL's.
-  const table = quoteName(index.table.name);
-  return `CREATE UNIQUE INDEX ${quoteName(index.name)} ON ${table} USING btree (${keyColumns(index).join(', ')})`;
+  const table = quoteIdentifier(index.table.name);
+  return `CREATE UNIQUE INDEX ${quoteIdentifier(index.name)} ON ${table} USING btree (${keyColumns(index).join(', ')})`;
 }
 
 function constraintDefinition({ indexes }: Objects, oid: number): string | undefined {
@@ -93,7 +94,6 @@ export const CATALOG_FUNCTIONS = new Map<string, CatalogFunction>(
       ['boolean'],
     ),
     current_setting: fn('varchar', setting, ['varchar'], ['varchar', 'boolean']),
-    version: fn('varchar', ({ settings }) => `PostgreSQL ${settings.get('server_version')} (millrace)`),
 
     format_type: fn('varchar', (_, oid: number, packed: number | null) => formatType(oid, packed ?? -1), [
       'oid',

@@ -1,5 +1,6 @@
 /** The names of objects, and the types such as regclass that turn an OID into a name and back. */
 import { type Condition, SqlError } from '../errors.js';
+import { quoteIdentifier } from '../expressions/functions/printing.js';
 import { parseTypeName } from '../syntax/parse.js';
 import { typeNamed } from '../values/type-names.js';
 import { type Objects, SCHEMAS } from './objects.js';
@@ -11,10 +12,6 @@ export interface NamingType {
   readonly missing: Condition;
   nameOf(objects: Objects, oid: number): string | undefined;
   oidOf(objects: Objects, name: string): number | undefined;
-}
-
-export function quoteName(name: string): string {
-  return /^[a-z_][a-z0-9_]*$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`;
 }
 
 /** Reads `name` or `schema.name`, each of which may be quoted. */
@@ -31,7 +28,7 @@ export const REGCLASS: NamingType = {
   missing: 'undefined_table',
   nameOf(objects, oid) {
     const found = objects.classes.get(oid);
-    return found && (objects.isVisible(found) ? '' : `${found.schema}.`) + quoteName(found.name);
+    return found && (objects.isVisible(found) ? '' : `${found.schema}.`) + quoteIdentifier(found.name);
   },
   oidOf(objects, text) {
     const { schema, name } = splitName(text);
@@ -68,7 +65,7 @@ export const NAMING_TYPES = new Map<string, NamingType>(
       missing: 'undefined_function',
       nameOf(objects, oid) {
         const found = objects.routines.get(oid);
-        return found && quoteName(found.name);
+        return found && quoteIdentifier(found.name);
       },
       oidOf(objects, text) {
         const { schema = 'public', name } = splitName(text);

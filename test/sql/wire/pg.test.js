@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -95,10 +96,13 @@ test('notices reach the client', async () => {
 
 test('the connections of a pool write at once', async () => {
   const pool = new pg.Pool({ ...(await served()).config, max: 5 });
+  const ends = [];
+  pool.on('connect', (client) => ends.push(once(client, 'end')));
   await pool.query('CREATE TABLE t (a int PRIMARY KEY)');
   await Promise.all(Array.from({ length: 40 }, (_, i) => pool.query('INSERT INTO t VALUES ($1)', [i])));
   expect((await pool.query('SELECT count(*) FROM t')).rows).toEqual([{ count: '40' }]);
   await pool.end();
+  expect(await Promise.all(ends)).toHaveLength(5);
 });
 
 test('a query can be cancelled, and the next one runs', async () => {

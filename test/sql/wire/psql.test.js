@@ -55,14 +55,67 @@ describe.skipIf(!hasPsql)('psql', () => {
     const { stdout, ...rest } = await psql((await served()).port, script);
     expect(rest).toEqual({ code: 0, stderr: '' });
     // psql prints what is below a table only when it aligns, so that has a test of its own.
-    expect(stdout).toMatchInlineSnapshot();
+    expect(stdout).toMatchInlineSnapshot(`
+      "CREATE TABLE
+      CREATE VIEW
+      CREATE MATERIALIZED VIEW
+      CREATE FUNCTION
+      INSERT 0 2
+      src|total
+      a|48.00
+      List of relations
+      Schema|Name|Type|Owner
+      public|flows|table|ada
+      public|large|view|ada
+      public|totals|materialized view|ada
+      List of relations
+      Schema|Name|Type|Owner
+      public|flows|table|ada
+      List of relations
+      Schema|Name|Type|Owner
+      public|large|view|ada
+      List of relations
+      Schema|Name|Type|Owner
+      public|totals|materialized view|ada
+      Table "public.flows"
+      Column|Type|Collation|Nullable|Default
+      id|integer||not null|
+      src|character varying(10)||not null|'a'
+      bytes|numeric(10,2)|||
+      twice|integer|||generated always as (id * 2) stored
+      Indexes:
+          "flows_pkey" PRIMARY KEY, btree (id)
+      View "public.large"
+      Column|Type|Collation|Nullable|Default|Storage|Description
+      id|integer||||plain|
+      View definition:
+       SELECT id FROM flows WHERE bytes > 30;
+      Materialized view "public.totals"
+      Column|Type|Collation|Nullable|Default|Storage|Compression|Stats target|Description
+      src|character varying||||extended|||
+      total|numeric||||extended|||
+      View definition:
+       SELECT src, sum(bytes) AS total FROM flows GROUP BY src;
+      Access method: heap
+      Index "public.flows_pkey"
+      Column|Type|Key?|Definition
+      id|integer|yes|id
+      primary key, btree, for table "public.flows"
+      List of functions
+      Schema|Name|Result data type|Argument data types|Type
+      public|plus|integer|a integer, b integer|func
+      List of schemas
+      Name|Owner
+      public|ada
+      "
+    `);
   });
 
   test('it shows keys, definitions and the options of a source', async () => {
     const { port, db } = await served();
     await db.query(SCHEMA);
     await db.query(
-      `CREATE SOURCE logs (line varchar) WITH (connector = 'file', path = '${import.meta.filename}') FORMAT PLAIN ENCODE CSV`,
+      `CREATE SOURCE logs (name varchar) WITH (connector = 'file', path = 'package.json') FORMAT PLAIN ENCODE JSON`,
     );
     const commands = [
       'd+ flows',

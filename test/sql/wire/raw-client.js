@@ -1,6 +1,7 @@
 /** A client that sends whatever bytes a test gives it. It shares no code with the server. */
 import { once } from 'node:events';
 import { connect } from 'node:net';
+import { onTestFinished } from 'vitest';
 
 export const int16 = (value) => Buffer.from(Int16Array.of(value).buffer).reverse();
 export const int32 = (value) => Buffer.from(Int32Array.of(value).buffer).reverse();
@@ -48,6 +49,7 @@ function brief({ type, body }) {
 /** It reads only while a test waits for something. */
 export async function rawClient(port) {
   const socket = connect({ port, host: '127.0.0.1', noDelay: true }).on('error', () => {});
+  onTestFinished(() => socket.destroy());
   await once(socket, 'connect');
   const chunks = socket[Symbol.asyncIterator]();
   let held = Buffer.alloc(0);

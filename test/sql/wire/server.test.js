@@ -55,9 +55,6 @@ describe('limits', () => {
     const { port } = await served({ maxConnections: 1 });
     const silent = [];
     for (let i = 0; i <= SPARE_STARTUPS; i++) silent.push(await rawClient(port));
-    onTestFinished(() => {
-      for (const { socket } of silent) socket.destroy();
-    });
     expect(await (await startedClient(port)).ask(query('SELECT 1'))).toEqual(ONE);
     expect(await silent[0].until()).toEqual(['E 53300', 'closed']);
   });
