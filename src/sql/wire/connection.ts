@@ -4,7 +4,7 @@ import { SqlError } from '../errors.js';
 import { MAX_MESSAGE_BYTES } from '../limits.js';
 import { Conversation, MESSAGE_TYPES } from './conversation.js';
 import { Inbox } from './inbox.js';
-import { STARTUP_TIMEOUT_MS } from './limits.js';
+import { PROBE_INTERVAL_MS, STARTUP_TIMEOUT_MS } from './limits.js';
 import { Outbox } from './outbox.js';
 import type { Verifier } from './scram.js';
 import { applyParameters, authenticate, readOpening } from './startup.js';
@@ -29,6 +29,7 @@ export class Connection {
   private readonly out: Outbox;
   private conversation: Conversation | undefined;
   private timer: NodeJS.Timeout;
+  private probes: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly socket: Socket,
@@ -45,6 +46,11 @@ export class Connection {
     socket.on('close', () => {
       this.end();
       clearTimeout(this.timer);
+      clearInterval(this.probes);
+    });
+    // The end of a connection can't be seen behind bytes that are unread, but a write to it fails.
+    socket.on('pause', () => {
+      this.probes ??= setInterval(() => this.probe(), PROBE_INTERVAL_MS);
     });
   }
 
@@ -84,6 +90,10 @@ export class Connection {
   destroy(error: unknown): void {
     this.end(error);
     this.socket.destroy();
+  }
+
+  private probe(): void {
+    if (this.socket.isPaused() && this.socket.writableLength === 0) this.conversation?.sayNothingNew();
   }
 
   private async start(): Promise<void> {

@@ -50,6 +50,13 @@ export class Conversation {
     this.running.abort();
   }
 
+  /** Repeats a setting, which the protocol allows at any time. */
+  sayNothingNew(): void {
+    this.reported.delete('server_encoding');
+    this.reportSettings();
+    this.out.flush();
+  }
+
   async answer({ type, body }: Message): Promise<void> {
     if (this.isSkipping && type !== 'S') return;
     if (this.running.signal.aborted) this.running = new AbortController();

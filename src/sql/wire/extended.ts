@@ -11,6 +11,9 @@ import type { Outbox } from './outbox.js';
 import { declaredType, readParameter } from './parameters.js';
 import { type Formats, sendColumns, sendCompletion, sendRows } from './results.js';
 
+/** What a parameter or a column counts for. A text as short as `SELECT $65535` can have many. */
+const FIELD_BYTES = 32;
+
 interface Prepared {
   readonly bytes: number;
   /** Absent for an empty text. */
@@ -52,7 +55,8 @@ export class ExtendedProtocol {
 
   async parse(body: Body): Promise<void> {
     const name = body.string();
-    this.statements.makeRoom(name, body.size);
+    // If this one fails, a Bind must not find the one before.
+    if (name === '') this.closeUnnamed();
     this.text = body.string();
     const oids = body.list(() => body.int32());
     body.end();
@@ -68,7 +72,9 @@ export class ExtendedProtocol {
       const type = declared[i] ?? described?.parameters[i] ?? 'varchar';
       return { type, oid: declared[i] ? oids[i] : oidOf(type) };
     });
-    this.statements.add(name, { bytes: body.size, parsed, parameters, columns: described?.columns });
+    const columns = described?.columns;
+    const bytes = body.size + FIELD_BYTES * (length + (columns?.length ?? 0));
+    this.statements.add(name, { bytes, parsed, parameters, columns });
     this.out.message('1');
   }
 
@@ -76,9 +82,6 @@ export class ExtendedProtocol {
     const name = body.string();
     const statement = this.statements.get(body.string());
     const { parameters, columns = [] } = statement;
-    // A portal keeps its statement alive, even when another has taken that one's name.
-    const bytes = body.size + statement.bytes;
-    this.portals.makeRoom(name, bytes);
     const givenFormats = readFormats(body, parameters.length, 'parameters');
     const given = body.list(() => body.sized());
     if (given.length !== parameters.length) {
@@ -90,6 +93,8 @@ export class ExtendedProtocol {
       type,
       value: readParameter(given[i], type, oid, givenFormats[i]),
     }));
+    // A portal keeps its statement alive, even when another has taken that one's name.
+    const bytes = body.size + statement.bytes;
     this.portals.add(name, { bytes, statement, values, formats, sent: 0 });
     this.out.message('2');
   }

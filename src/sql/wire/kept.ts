@@ -8,10 +8,10 @@ export interface KeptKind {
   readonly duplicate: Condition;
 }
 
-/** The prepared statements or the portals of a connection. The one named '' gives way to the next. */
+/** The prepared statements or the portals of a connection. The one named '' gives way to the next, so no limit counts it. */
 export class Kept<T extends { readonly bytes: number }> {
   private readonly items = new Map<string, T>();
-  private bytes = 0;
+  private namedBytes = 0;
 
   constructor(private readonly kind: KeptKind) {}
 
@@ -25,30 +25,31 @@ export class Kept<T extends { readonly bytes: number }> {
     return item;
   }
 
-  /** To be called before the work of making an item, and so before `add`. */
-  makeRoom(name: string, bytes: number): void {
-    const { noun, maxCount, duplicate } = this.kind;
-    if (name === '') this.delete(name);
-    if (this.items.has(name)) throw new SqlError(duplicate, `there is a ${noun} "${name}" already`);
-    const isTooMany = name !== '' && this.items.size - Number(this.items.has('')) >= maxCount;
-    if (isTooMany || this.bytes + bytes > MAX_KEPT_BYTES) {
-      const most = isTooMany ? maxCount.toLocaleString('en') : `${MAX_KEPT_BYTES / 2 ** 20} MiB of`;
-      throw new SqlError('program_limit_exceeded', `a connection may keep at most ${most} ${noun}s`);
-    }
-  }
-
   add(name: string, item: T): void {
+    if (name !== '') {
+      this.checkRoom(name, item.bytes);
+      this.namedBytes += item.bytes;
+    }
     this.items.set(name, item);
-    this.bytes += item.bytes;
   }
 
   delete(name: string): void {
-    this.bytes -= this.items.get(name)?.bytes ?? 0;
+    if (name !== '') this.namedBytes -= this.items.get(name)?.bytes ?? 0;
     this.items.delete(name);
   }
 
   clear(): void {
     this.items.clear();
-    this.bytes = 0;
+    this.namedBytes = 0;
+  }
+
+  private checkRoom(name: string, bytes: number): void {
+    const { noun, maxCount, duplicate } = this.kind;
+    if (this.items.has(name)) throw new SqlError(duplicate, `there is a ${noun} "${name}" already`);
+    const isTooMany = this.items.size - Number(this.items.has('')) >= maxCount;
+    if (isTooMany || this.namedBytes + bytes > MAX_KEPT_BYTES) {
+      const most = isTooMany ? maxCount.toLocaleString('en') : `${MAX_KEPT_BYTES / 2 ** 20} MiB of`;
+      throw new SqlError('program_limit_exceeded', `a connection may keep at most ${most} ${noun}s`);
+    }
   }
 }

@@ -4,11 +4,13 @@
 export const MAX_STARTUP_BYTES = 10_000;
 /** From connecting until being let in. */
 export const STARTUP_TIMEOUT_MS = 30_000;
+/** How often a client that is not being read is written to, to learn whether it is still there. */
+export const PROBE_INTERVAL_MS = 1000;
 export const DEFAULT_MAX_CONNECTIONS = 100;
 /** How many more than `maxConnections` may be starting up. One more makes the oldest give way. */
 export const SPARE_STARTUPS = 100;
 /** These are for each connection. */
 export const MAX_STATEMENTS = 10_000;
 export const MAX_PORTALS = 100;
-/** Of the messages that made its statements, and again of those that made its portals. */
-export const MAX_KEPT_BYTES = 128 * 1024 * 1024;
+/** Of its named statements together, and again of its named portals. */
+export const MAX_KEPT_BYTES = 32 * 1024 * 1024;

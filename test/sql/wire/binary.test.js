@@ -79,6 +79,7 @@ test('damaged bytes give a value that can be written again, or an SqlError', () 
 
 test.for([
   ['date', '7fffffff'],
+  ['numeric', '00007fff00000000'],
   ['timestamp', '8000000000000000'],
   ['interval', '7fffffffffffffff0000000000000000'],
 ])('the type %s refuses what is out of its range', ([type, hex]) => {

@@ -54,7 +54,6 @@ describe.skipIf(!hasPsql)('psql', () => {
       \dn`;
     const { stdout, ...rest } = await psql((await served()).port, script);
     expect(rest).toEqual({ code: 0, stderr: '' });
-    // psql prints what is below a table only when it aligns, so that has a test of its own.
     expect(stdout).toMatchInlineSnapshot(`
       "CREATE TABLE
       CREATE VIEW
@@ -111,7 +110,7 @@ describe.skipIf(!hasPsql)('psql', () => {
     `);
   });
 
-  test('it shows keys, definitions and the options of a source', async () => {
+  test('its other commands work too, and show the options of a source', async () => {
     const { port, db } = await served();
     await db.query(SCHEMA);
     await db.query(

@@ -4,6 +4,7 @@ import { database } from '../../../src/sql/database/database.ts';
 import {
   MAX_PORTALS,
   MAX_STATEMENTS,
+  PROBE_INTERVAL_MS,
   SPARE_STARTUPS,
   STARTUP_TIMEOUT_MS,
 } from '../../../src/sql/wire/limits.ts';
@@ -79,6 +80,12 @@ describe('limits', () => {
     const seen = await client.ask(parse('', ''), ...messages, SYNC);
     expect(seen.slice(1 + most)).toEqual(['E 54000', 'Z']);
   });
+
+  test('short statements with many parameters count for their size', async () => {
+    const client = await startedClient((await served()).port);
+    const messages = Array.from({ length: 16 }, (_, i) => parse(`n${i}`, 'SELECT $65535'));
+    expect((await client.ask(...messages, SYNC)).slice(-3)).toEqual(['1', 'E 54000', 'Z']);
+  });
 });
 
 describe('clients that harm no other', () => {
@@ -114,17 +121,25 @@ describe('clients that harm no other', () => {
     expect(runs.count).toBe(count);
   });
 
-  test('one that floods a busy connection is not read', async () => {
+  test('one that floods a busy connection is not read, and is still seen to disconnect', async () => {
     const { port, nextRun } = await served();
+    vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+    onTestFinished(() => vi.useRealTimers());
     const [flooder, other] = [await startedClient(port), await startedClient(port)];
     flooder.send(query(ENDLESS));
-    await nextRun();
+    const { ended } = await nextRun();
     const piece = Buffer.alloc(5 * 2 ** 18, SYNC);
     let taken = 0;
     const flood = () => flooder.socket.write(piece, (error) => !error && ++taken < 40 && flood());
     flood();
-    for (let i = 0; i < 40; i++) expect(await other.ask(query('SELECT 1'))).toEqual(ONE);
+    for (let i = 0; i < 25; i++) expect(await other.ask(query(''))).toEqual(['I', 'Z']);
     expect(taken).toBeLessThan(20);
+    flooder.socket.destroy();
+    for (let i = 0; i < 3; i++) {
+      vi.advanceTimersByTime(PROBE_INTERVAL_MS);
+      await other.ask(SYNC);
+    }
+    expect(await ended).toMatchObject({ sqlState: '57014' });
   });
 
   test('a fault that is no SqlError is XX000, and the connection goes on', async () => {
