@@ -1,7 +1,7 @@
 /** A numeric in binary: digits in base 10,000, the power of the first, a sign, and the number of decimals. */
 import { SqlError } from '../errors.js';
 import { MAX_NUMERIC_DIGITS } from '../limits.js';
-import { outOfRange } from '../values/failures.js';
+import { numericOverflow } from '../values/numeric.js';
 import type { Body } from './body.js';
 import type { Writer } from './writer.js';
 
@@ -36,7 +36,7 @@ export function readNumeric(body: Body): string {
   if ((sign !== 0 && sign !== NEGATIVE) || scale > MAX_SCALE || digits.some((digit) => digit > 9999)) {
     throw new SqlError('invalid_binary_representation', 'a binary numeric has a wrong sign, scale or digit');
   }
-  if (Math.max(4 * weight, scale) > MAX_NUMERIC_DIGITS) throw outOfRange('numeric');
+  if (Math.max(4 * weight, scale) > MAX_NUMERIC_DIGITS) throw numericOverflow();
   const run = (from: number, length: number): string =>
     Array.from({ length }, (_, i) => String(digits[from + i] ?? 0).padStart(4, '0')).join('');
   const whole = weight < 0 ? '0' : run(0, weight + 1);

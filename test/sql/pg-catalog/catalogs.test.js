@@ -1,5 +1,5 @@
+import { database } from 'millrace/sql';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { database } from '../../../src/sql/database/database.ts';
 
 let db;
 const rowsOf = async (text, values) => (await db.query(text, values)).rows.map(Object.values);

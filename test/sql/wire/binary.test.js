@@ -83,5 +83,5 @@ test.for([
   ['timestamp', '8000000000000000'],
   ['interval', '7fffffffffffffff0000000000000000'],
 ])('the type %s refuses what is out of its range', ([type, hex]) => {
-  expect(() => read(type, Buffer.from(hex, 'hex'))).toThrow(/out of range/);
+  expect(() => read(type, Buffer.from(hex, 'hex'))).toThrow(/out of range|overflow/);
 });

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import pg from 'pg';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { cancelRequest, int32, rawClient } from './raw-client.js';
-import { ENDLESS, served } from './served.js';
+import { served } from './served.js';
 
 const connected = async (options) => (await served(options)).connect();
 
@@ -106,14 +106,16 @@ test('the connections of a pool write at once', async () => {
 });
 
 test('a query can be cancelled, and the next one runs', async () => {
-  const { connect, port, nextRun } = await served();
+  const { connect, port } = await served();
   const client = await connect();
-  const failed = client.query({ name: 'endless', text: ENDLESS }).catch((error) => error);
-  await nextRun();
-  (await rawClient(port)).send(
-    cancelRequest(Buffer.concat([int32(client.processID), int32(client.secretKey)])),
-  );
-  expect(await failed).toMatchObject({ code: '57014' });
+  const key = Buffer.concat([int32(client.processID), int32(client.secretKey)]);
+  let error;
+  client.query('SELECT count(*) FROM generate_series(1, $1::bigint)', [1e12]).catch((thrown) => {
+    error = thrown;
+  });
+  // A request that comes before the query has started does nothing.
+  while (!error) await (await rawClient(port)).ask(cancelRequest(key));
+  expect(error).toMatchObject({ code: '57014' });
   expect((await client.query('SELECT 1 AS a')).rows).toEqual([{ a: 1 }]);
 });
 

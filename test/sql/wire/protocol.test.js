@@ -68,10 +68,9 @@ describe('start-up', () => {
     ['channel binding', message('p', 'SCRAM-SHA-256', int32(11), Buffer.from('p=x,,n=,r=a')), 'E 08P01'],
     ['the head of a long message', Buffer.concat([Buffer.from('p'), int32(10_001)]), 'E 54000'],
   ])('%s in place of a password ends the connection', async ([, bytes, said]) => {
-    const { port, runs } = await served({ password: 'secret' });
+    const { port } = await served({ password: 'secret' });
     const client = await rawClient(port);
     expect(await client.ask(startup(), bytes)).toEqual(['R', said, 'closed']);
-    expect(runs.count).toBe(0);
   });
 });
 
