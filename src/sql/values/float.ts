@@ -27,14 +27,30 @@ export function parseFloatText(type: 'float4' | 'float8', text: string): number 
   return value;
 }
 
-/** The double with the fewest digits that rounds to this float4. */
+/** The double with the fewest digits that is nearer to this float4 than to any other. */
 export function shortestFloat4(value: number): number {
-  if (value === 0) return value;
+  if (value === 0 || !Number.isFinite(value)) return value;
   for (let digits = 1; digits < 9; digits++) {
     const short = Number(value.toPrecision(digits));
-    if (Math.fround(short) === value) return short;
+    const mirrored = 2 * short - value;
+    const isHalfway = short !== value && Math.fround(mirrored) === mirrored;
+    if (Math.fround(short) === value && !isHalfway) return short;
   }
   return Number(value.toPrecision(9));
+}
+
+/** JavaScript may print a large double as a decimal that is halfway to the next, and PostgreSQL does not. */
+function exponentialOfLarge(value: number): string {
+  for (let text = value.toExponential(); ; ) {
+    const [mantissa, exponent] = text.split('e');
+    const places = mantissa.split('.')[1]?.length ?? 0;
+    if (places >= 16) return text;
+    const printed = BigInt(mantissa.replace('.', '')) * 10n ** BigInt(Number(exponent) - places);
+    const mirrored = 2n * printed - BigInt(value);
+    const isHalfway = printed !== BigInt(value) && mirrored === BigInt(Number(mirrored));
+    if (Number(text) === value && !isHalfway) return text;
+    text = value.toExponential(places + 1);
+  }
 }
 
 export function floatText(type: 'float4' | 'float8', value: number): string {
@@ -43,6 +59,7 @@ export function floatText(type: 'float4' | 'float8', value: number): string {
   const short = type === 'float4' ? shortestFloat4(value) : value;
   const size = Math.abs(short);
   if (size >= 1e-4 && size < (type === 'float4' ? 1e6 : 1e15)) return String(short);
+  if (type === 'float8' && size > 2 ** 53 && size < 1e40) return exponentialOfLarge(value);
   return short.toExponential().replace(/e([+-])(\d)$/, 'e$10$2');
 }
 

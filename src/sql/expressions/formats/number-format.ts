@@ -1,8 +1,11 @@
 /** `to_char` of a number, for templates such as 'FM9,990.00'. */
 import { SqlError, unsupported } from '../../errors.js';
 import { quoted } from '../../values/failures.js';
-import { isFiniteNumeric, roundNumeric } from '../../values/numeric.js';
+import { isFiniteNumeric, parseNumeric, roundNumeric, scaleOf, trimScale } from '../../values/numeric.js';
 import { checkPatternLength } from '../patterns/like.js';
+
+/** A mode of decimal.js. */
+const ROUND_HALF_EVEN = 6;
 
 /** Text, a sign, the places before the point, those after it, a sign, and text. */
 const TEMPLATE = /^([$#% ]*)(s?)([90][90,]*)?(?:(\.)([90]*))?(s|mi|)([$#% ]*)$/;
@@ -17,8 +20,18 @@ function fillWhole(places: string, digits: string, firstZero: number): string {
   return filled;
 }
 
-/** Its function takes a numeric. */
-export function numberFormatter(template: string): (value: string) => string {
+/** A float is rounded as C prints it: by its exact binary value, and a half to the even digit. */
+function roundFloat(value: number, places: number): string {
+  const short = trimScale(parseNumeric(value.toPrecision(15)));
+  return roundNumeric(
+    scaleOf(short) <= places ? short : parseNumeric(value.toPrecision(40)),
+    places,
+    ROUND_HALF_EVEN,
+  );
+}
+
+/** Its function takes a numeric, or a float as a number. */
+export function numberFormatter(template: string): (value: string | number) => string {
   if (template === '') return () => '';
   checkPatternLength(template);
   const lower = template.toLowerCase();
@@ -40,7 +53,7 @@ export function numberFormatter(template: string): (value: string) => string {
 
   function digitsOf(rounded: string): [whole: string, fraction: string] {
     const [whole, fraction = ''] = rounded.replace('-', '').split('.');
-    const significant = whole === '0' && (fraction || room === 0) ? '' : whole;
+    const significant = whole === '0' && fraction && room > 0 ? '' : whole;
     if (!isFiniteNumeric(rounded) || significant.length > room) {
       return [wholePlaces.replace(/\d/g, '#'), '#'.repeat(fractionPlaces.length)];
     }
@@ -49,10 +62,12 @@ export function numberFormatter(template: string): (value: string) => string {
   }
 
   return (value) => {
-    if (value === 'NaN') throw unsupported('to_char of NaN');
-    const rounded = roundNumeric(value, fractionPlaces.length);
+    const places = fractionPlaces.length;
+    const rounded = typeof value === 'number' ? roundFloat(value, places) : roundNumeric(value, places);
+    if (rounded === 'NaN') throw unsupported('to_char of NaN');
     const [whole, fraction] = digitsOf(rounded);
-    const sign = rounded[0] === '-' ? '-' : leadingSign || trailingSign === 's' ? '+' : isTight ? '' : ' ';
+    const isNegative = rounded[0] === '-' || (typeof value === 'number' && value < 0);
+    const sign = isNegative ? '-' : leadingSign || trailingSign === 's' ? '+' : isTight ? '' : ' ';
     const padding = isTight ? '' : ' '.repeat(wholePlaces.length - whole.length);
     const number = whole + point + fraction;
     return before + padding + (trailingSign ? number + sign : sign + number) + after;

@@ -1,6 +1,5 @@
 /** The mathematical functions of float8, and those of integers. */
 import { SqlError } from '../../errors.js';
-import { badArgument } from '../../values/failures.js';
 import { floatOutOfRange, roundToEven } from '../../values/float.js';
 import {
   divideInt8,
@@ -72,18 +71,25 @@ function after(check: (x: number) => void, run: (x: number) => number): (x: numb
   };
 }
 
-/** The ends are in either order. `share` gives how many buckets lie below the value, as they are counted from `low`. */
+function badBuckets(reason: string): SqlError {
+  return new SqlError('invalid_argument_for_width_bucket_function', reason);
+}
+
+/**
+ * `compare` takes places in the first argument. The ends are in either order, and `share` gives how
+ * many whole buckets lie between `low` and the value.
+ */
 export function bucketOf(
   [value, low, high]: readonly number[],
   count: number,
   compare: (a: 0 | 1 | 2, b: 0 | 1 | 2) => number,
   share: () => number,
 ): number {
-  if (count <= 0) throw badArgument('count must be greater than zero');
+  if (count <= 0) throw badBuckets('count must be greater than zero');
   if (!Number.isFinite(low) || !Number.isFinite(high))
-    throw badArgument('lower and upper bounds must be finite');
+    throw badBuckets('lower and upper bounds must be finite');
   const direction = compare(2, 1);
-  if (direction === 0) throw badArgument('lower bound cannot equal upper bound');
+  if (direction === 0) throw badBuckets('lower bound cannot equal upper bound');
   if (Number.isNaN(value)) return direction > 0 ? toInt4(count + 1) : 0;
   if (compare(0, 1) * direction < 0) return 0;
   return compare(0, 2) * direction >= 0 ? toInt4(count + 1) : Math.min(share(), count - 1) + 1;

@@ -35,7 +35,8 @@ function buildObject(types: readonly Type[], values: readonly Value[]): string {
     if (types[i] === 'jsonb' || elementOf(types[i]))
       throw badArgument('a key must be a scalar, not an array or JSON');
     const key = jsonOfValue(types[i], values[i]);
-    object.set(typeof key === 'string' ? key : toJsonb(key), jsonOfValue(types[i + 1], values[i + 1]));
+    const name = key instanceof JsonNumber ? toText(types[i], values[i]) : String(key);
+    object.set(name, jsonOfValue(types[i + 1], values[i + 1]));
   }
   return toJsonb(object);
 }

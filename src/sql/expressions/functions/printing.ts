@@ -133,8 +133,9 @@ export const PRINTING: readonly Overload[] = [
   overload('to_hex', ['int8'], 'varchar', (value) => BigInt.asUintN(64, BigInt(value)).toString(16), SAFE),
   ...(['int4', 'int8', 'numeric', 'float8'] as const).map((type) =>
     prepared('to_char', [type, 'varchar'], 'varchar', () => {
-      const [formatterOf, toNumeric] = [remembered(numberFormatter), converter(type, 'numeric')];
-      return (value, template) => formatterOf(template)(toNumeric(value) as string);
+      const formatterOf = remembered(numberFormatter);
+      return (value, template) =>
+        formatterOf(template)(type === 'float8' ? (value as number) : String(value));
     }),
   ),
 ];

@@ -121,7 +121,7 @@ function zoneOfInterval(interval: string): Zone {
   const { months, days, micros } = partsOfInterval(interval);
   if (months !== 0 || days !== 0)
     throw badArgument('the interval of a time zone must not have months or days');
-  return () => micros;
+  return () => micros - (micros % SECOND);
 }
 
 function zoneShifts(zoneType: 'varchar' | 'interval', makeZone: (given: string) => Zone): Overload[] {

@@ -12,7 +12,7 @@ const MAX_INSTRUCTIONS = 20_000;
 const MAX_REPEAT = 255;
 
 const TOKEN =
-  /\\u[\da-f]{4}|\\U[\da-f]{8}|\\x[\da-f]+|\\.|\[\^?\]?(?:\[:\w+:\]|[^\]\\]|\\.)*\]?|\(\?<?.|(?:[*+?]|\{\d+(?:,\d*)?\})\??|./gisu;
+  /\\u[\da-fA-F]{4}|\\U[\da-fA-F]{8}|\\x[\da-fA-F]+|\\.|\[\^?\]?(?:\[:\w+:\]|[^\]\\]|\\.)*\]?|\(\?<?.|(?:[*+?]|\{\d+(?:,\d*)?\})\??|./gsu;
 const QUANTIFIER = /^(?:[*+?]|\{\d)/;
 const ESCAPES = new Map(Object.entries({ y: '\\b', Y: '\\B', Z: '\\z', b: '\\x08', B: '\\\\', e: '\\x1b' }));
 
