@@ -57,7 +57,7 @@ function amountsOfClock(clock: string, sign: string): Amount[] {
   ];
 }
 
-function amountsOf(text: string, bareUnit: Unit): Amount[] | undefined {
+function amountsOf(text: string): Amount[] | undefined {
   const iso = ISO_FORM.exec(text);
   if (iso) return ISO_UNITS.map((unit, i) => [unit, iso[i + 1] ?? '0']);
   const amounts: Amount[] = [];
@@ -72,7 +72,7 @@ function amountsOf(text: string, bareUnit: Unit): Amount[] | undefined {
       amounts.push(['year', sign + years], ['month', sign + months]);
     } else {
       // A bare number before a time of day counts days.
-      const unit = word ? unitNamed(word) : TOKEN.lastIndex < text.length ? 'day' : bareUnit;
+      const unit = word ? unitNamed(word) : TOKEN.lastIndex < text.length ? 'day' : 'second';
       if (!unit) return undefined;
       amounts.push([unit, sign + amount]);
     }
@@ -97,17 +97,12 @@ function sumOf(amounts: readonly Amount[]): Record<Part, number> {
   return parts;
 }
 
-/** `unit` is that of `INTERVAL '10' MINUTE`: a bare number counts it, and all that is finer is dropped. */
-export function parseInterval(text: string, unit: Unit = 'second'): string {
+export function parseInterval(text: string): string {
   const lower = text.trim().toLowerCase();
   if (/^[+-]?infinity$/.test(lower)) throw unsupported(`the interval '${lower}'`);
-  const amounts = lower.length <= MAX_TEXT_LENGTH && amountsOf(lower.replace(/^@|\s+ago$/g, ''), unit);
+  const amounts = lower.length <= MAX_TEXT_LENGTH && amountsOf(lower.replace(/^@|\s+ago$/g, ''));
   if (!amounts) throw badInput('interval', text, "Write it like '1 day 2 hours' or '00:05:00'.");
   const parts = sumOf(amounts);
-  const [part, size] = UNITS[unit];
-  if (size !== SECOND) parts[part] -= parts[part] % size;
-  if (part !== 'micros') parts.micros = 0;
-  if (part === 'months') parts.days = 0;
   return lower.endsWith('ago') ? negateInterval(toInterval(parts)) : toInterval(parts);
 }
 
