@@ -29,6 +29,7 @@ const SETTINGS = new Map<string, Setting>([
   ['search_path', fixed('public', /\bpublic\b/)],
   ['server_encoding', fixed('UTF8', /^utf-?8$/i)],
   ['server_version', fixed('15.0', /^15\.0$/)],
+  ['server_version_num', fixed('150000', /^150000$/)],
   ['standard_conforming_strings', fixed('on', /^(on|true)$/i)],
   ['statement_timeout', { initial: '0', accepts: A_TIMEOUT }],
   ['timezone', fixed('UTC', /^((etc\/)?(utc|gmt)|z|[+-]?0+(:00)?)$/i)],
