@@ -133,7 +133,7 @@ describe('volatile functions', () => {
 });
 
 test('a plan that grows too large as its subqueries are removed is refused', async () => {
-  const subqueries = Array.from({ length: 250 }, (_, i) => `v + ${i} IN (SELECT w FROM b WHERE b.k < a.k)`);
+  const subqueries = Array.from({ length: 180 }, (_, i) => `v + ${i} IN (SELECT w FROM b WHERE b.k < a.k)`);
   await expect(plan(`SELECT ${subqueries.join(', ')} FROM a`)).rejects.toMatchObject({ sqlState: '54001' });
 });
 

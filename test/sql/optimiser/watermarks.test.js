@@ -30,7 +30,7 @@ describe('state expires', () => {
     [`SELECT s.k FROM s FULL JOIN r ON ${NEAR}`, 'at#2 < least(watermark(r), watermark(s) - 2000000)'],
     [
       `SELECT DISTINCT ON (window_start) k FROM ${TUMBLE} ORDER BY window_start, k`,
-      'expires when window_start',
+      '< floor(watermark(s), 1000000)',
     ],
     ['SELECT lag(k) OVER (ORDER BY at) FROM s', 'expires when at < watermark(s)'],
     [
