@@ -41,6 +41,9 @@ interface Growing {
 }
 
 class Rewriter {
+  /** The columns of the subqueries of IN and ANY. Their tests name them, but the input lacks them. */
+  private readonly compared = new Set<number>();
+
   constructor(
     private readonly fresh: Fresh,
     private readonly visit: Pass,
@@ -64,6 +67,7 @@ class Rewriter {
     for (const condition of conditions.filter((each, i) => !isEarly(each, i))) {
       const [negated] = argsOfCall(condition, 'not') ?? [];
       if (condition.kind === 'subquery' && condition.form !== 'scalar') {
+        this.noteCompared(condition);
         const tests = condition.args.map((test) => this.expression(test, growing, []));
         growing.plan = join('semi', growing.plan, this.visit(condition.plan), tests);
       } else if (negated?.kind === 'subquery' && negated.form === 'exists') {
@@ -79,13 +83,19 @@ class Rewriter {
   /** `guards` hold for just the rows for which the expression is computed. None of them is ever NULL. */
   private expression(expression: Expression, input: Growing, guards: readonly Expression[]): Expression {
     if (!hasSubquery(expression)) return expression;
+    if (expression.kind === 'subquery') this.noteCompared(expression);
     const args: Expression[] = [];
     for (const arg of argsOf(expression)) {
-      const reached = hasSubquery(arg) ? [...guards, ...guardsOfNext(expression, args)] : guards;
+      const more = hasSubquery(arg) ? guardsOfNext(expression, args) : [];
+      const reached = [...guards, ...more.filter((guard) => !namesAny(guard, this.compared))];
       args.push(this.expression(arg, input, reached));
     }
     if (expression.kind !== 'subquery') return { ...expression, args } as Expression;
     return this.subquery({ ...expression, args }, input, guards);
+  }
+
+  private noteCompared({ plan }: Subquery): void {
+    for (const id of outputIds(plan)) this.compared.add(id);
   }
 
   private subquery(
