@@ -3,6 +3,7 @@ import { unsupported } from '../errors.js';
 import { type Column, type Expression, literal, partsOf, refTo } from '../expressions/expression.js';
 import { isTableFunction, resolveTableFunction } from '../expressions/resolve.js';
 import type { Expand, Plan } from '../plan/plan.js';
+import { columnsOf } from '../plan/shape.js';
 import type { CallTree } from '../syntax/expression-tree.js';
 import { checkPlain } from './calls.js';
 import type { BindContext } from './context.js';
@@ -28,7 +29,10 @@ function expand(input: Plan, call: TableCall, context: BindContext): Plan {
   const projection = new Projection(input, context);
   const hasSubquery = (arg: Expression): boolean => partsOf(arg).some(({ kind }) => kind === 'subquery');
   const args = call.args.map((arg) => (hasSubquery(arg) ? refTo(projection.columnFor(arg)) : arg));
-  return { kind: 'expand', input: projection.plan(), ...call, args };
+  const plan: Plan = { kind: 'expand', input: projection.plan(), ...call, args };
+  if (!call.args.some(hasSubquery)) return plan;
+  const columns = [...columnsOf(input), ...call.outputs, ...(call.ordinal ? [call.ordinal] : [])];
+  return { kind: 'project', input: plan, columns, expressions: columns.map(refTo) };
 }
 
 /** In FROM, any other function gives one row. */

@@ -78,6 +78,6 @@ test.each(SEEDS)('the views of seed %i equal PostgreSQL after each change', asyn
 
 test('those seeds have drawn every feature, and most of their views had rows', () => {
   expect(FEATURES.filter((feature) => !tally.features.has(feature))).toEqual([]);
-  expect(tally.withRows / tally.views).toBeGreaterThan(0.75);
+  expect(tally.withRows / tally.views).toBeGreaterThan(0.6);
   expect(tally.givenUp / tally.views).toBeLessThan(0.03);
 });

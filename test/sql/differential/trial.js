@@ -35,6 +35,8 @@ class Trial {
   done = [];
   /** The steps of the views that are still compared. */
   live = new Set();
+  /** PostgreSQL's lines for each view whose tables have not changed since it gave them. */
+  expected = new Map();
   withRows = new Set();
   deadLetters = new Map();
   comparisons = 0;
@@ -54,6 +56,9 @@ class Trial {
   async change(step) {
     const theirs = await this.askPostgres(step.theirs);
     if (!theirs) return void this.done.pop();
+    for (const made of this.live) {
+      if (tablesOf(this.stepsOf(made.view)).has(targetOf(step))) this.expected.delete(made.view);
+    }
     const { count } = await this.ask(step.ours);
     if (count !== (theirs.affectedRows ?? 0))
       this.fail(`it changed ${count} rows, and PostgreSQL ${theirs.affectedRows}`);
@@ -73,10 +78,15 @@ class Trial {
   async compare(step) {
     const { view } = step;
     const all = `SELECT * FROM ${view.name}`;
-    const theirs = this.hasInputs(view) && (await this.askPostgres(all));
-    if (!theirs || theirs.rows.length > MAX_ROWS) return void this.live.delete(step);
-    const expected = theirLines(theirs);
-    for (const text of view.emitsOnClose ? [all] : [all, step.ours]) {
+    const isStale = !this.expected.has(view);
+    if (isStale) {
+      const theirs = this.hasInputs(view) && (await this.askPostgres(all));
+      if (!theirs || theirs.rows.length > MAX_ROWS) return void this.live.delete(step);
+      this.expected.set(view, theirLines(theirs));
+      if (theirs.rows.length > 0) this.withRows.add(view);
+    }
+    const expected = this.expected.get(view);
+    for (const text of isStale && !view.emitsOnClose ? [all, step.ours] : [all]) {
       const found = ourLines(await this.ask(text, view));
       if (found.join('\n') === expected.join('\n')) continue;
       const letter = this.deadLetters.has(view.name)
@@ -88,7 +98,6 @@ class Trial {
         view,
       );
     }
-    if (theirs.rows.length > 0) this.withRows.add(view);
     this.comparisons++;
   }
 
@@ -111,12 +120,14 @@ class Trial {
     }
   }
 
+  /** Those that make it and the views below it. */
+  stepsOf(view) {
+    return this.done.filter((step) => step.view === view || view.reads.includes(step.view));
+  }
+
   /** The script leaves out the views and tables that `view` does not need. */
   fail(problem, view, cause) {
-    const views = view ? [...view.reads, view] : [];
-    const needed = view ? this.done.filter((step) => views.includes(step.view)) : this.done;
-    const tablesOf = (steps) => new Set(steps.flatMap(({ ours }) => ours.match(/\b[st]\d\b/g) ?? []));
-    const targetOf = ({ ours }) => ours.match(/\b[st]\d\b/)[0];
+    const needed = view ? this.stepsOf(view) : this.done;
     const changesOf = (tables) => this.done.filter((step) => !step.view && tables.has(targetOf(step)));
     let tables = tablesOf(needed);
     for (let size = 0; size < tables.size; tables = tablesOf(changesOf(tables))) size = tables.size;
@@ -138,6 +149,16 @@ class Trial {
     );
     for (const { features } of covered) for (const feature of features) tally.features.add(feature);
   }
+}
+
+const TABLE_NAMES = /\b[st]\d\b/g;
+
+function tablesOf(steps) {
+  return new Set(steps.flatMap(({ ours }) => ours.match(TABLE_NAMES) ?? []));
+}
+
+function targetOf(change) {
+  return change.ours.match(TABLE_NAMES)[0];
 }
 
 /** The first few of the lines that are left when each of `others` has taken one away. */
