@@ -2,6 +2,7 @@
 import { resolveAggregate } from '../aggregates/resolve.js';
 import { SqlError, unsupported } from '../errors.js';
 import { type Column, type Expression, refTo } from '../expressions/expression.js';
+import { MAX_COLUMNS } from '../limits.js';
 import type { AggregateCall, SortKey } from '../plan/plan.js';
 import type { CallTree } from '../syntax/expression-tree.js';
 import { isConstant } from './constants.js';
@@ -67,6 +68,7 @@ export class Aggregates {
     const print = printOfCall(call);
     const known = this.byPrint.get(print) ?? (inherits ? { ...call, order: inherited } : call);
     this.byPrint.set(print, known);
+    checkCallCount(this.byPrint.size);
     return refTo(known.output);
   }
 
@@ -83,6 +85,7 @@ export class Aggregates {
       at,
     };
     this.groupingsByPrint.set(print, known);
+    checkCallCount(this.groupingsByPrint.size);
     return refTo(known.output);
   }
 
@@ -93,6 +96,15 @@ export class Aggregates {
     const hint = 'Compute it in the outer query, in a subquery of its FROM.';
     throw unsupported('an aggregate that names only columns of an outer query', undefined, hint);
   }
+}
+
+/** Each call is a column of its node. */
+export function checkCallCount(count: number): void {
+  if (count <= MAX_COLUMNS) return;
+  throw new SqlError(
+    'program_limit_exceeded',
+    `a query may have at most ${MAX_COLUMNS} aggregates or window functions`,
+  );
 }
 
 export function bindAggregateCall(tree: CallTree, scope: Scope): PendingCall {

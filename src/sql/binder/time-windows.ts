@@ -1,6 +1,7 @@
 /** TUMBLE, HOP and SESSION, which add `window_start` and `window_end` to each row that has a time. */
 import { SqlError, unsupported } from '../errors.js';
 import { type Column, call, type Expression, literal, refTo } from '../expressions/expression.js';
+import { MAX_HOP_WINDOWS } from '../limits.js';
 import type { Plan } from '../plan/plan.js';
 import { columnsOf } from '../plan/shape.js';
 import { parseText } from '../values/text.js';
@@ -63,6 +64,10 @@ function planFixed({ window, args }: WindowTree, projection: Projection, time: C
   const slide = window === 'hop' ? bindSize(args[1], type, 'the slide of a window', scope) : undefined;
   const [sizeTree, offsetTree] = args.slice(window === 'hop' ? 2 : 1);
   const size = bindSize(sizeTree, type, 'the size of a window', scope);
+  if (slide && size / slide > MAX_HOP_WINDOWS) {
+    const reason = `the size of a window may be at most ${MAX_HOP_WINDOWS} times its slide`;
+    throw new SqlError('program_limit_exceeded', reason, { at: sizeTree.at });
+  }
   const offset = offsetTree ? bindDistance(offsetTree, type, 'the offset of a window', scope) : 0;
   const shape = [refTo(time), ...[...(slide ? [slide] : []), size, offset].map((n) => literal('int8', n))];
 

@@ -7,7 +7,14 @@ import { resolveWindowFunction } from '../steps/over/resolve.js';
 import type { CallTree, WindowTree } from '../syntax/expression-tree.js';
 import type { SelectTree } from '../syntax/query-tree.js';
 import { suggestion } from '../syntax/suggest.js';
-import { bindAggregateCall, type PendingCall, planCall, printOfCall, printOfOrder } from './aggregates.js';
+import {
+  bindAggregateCall,
+  checkCallCount,
+  type PendingCall,
+  planCall,
+  printOfCall,
+  printOfOrder,
+} from './aggregates.js';
 import { checkPlain, isWindowFunction } from './calls.js';
 import { isConstant } from './constants.js';
 import type { BindContext } from './context.js';
@@ -35,6 +42,7 @@ interface Window {
 export class Windows {
   private readonly named = new Map<string, WindowTree>();
   private readonly windows = new Map<string, Window>();
+  private callCount = 0;
 
   constructor(definitions: SelectTree['windows']) {
     for (const { name, window } of definitions) {
@@ -71,6 +79,7 @@ export class Windows {
     const framePrint = JSON.stringify(frame, (key, value) => (key === 'offset' ? fingerprint(value) : value));
     const callPrint = `${printOfCall(call)} ${framePrint} ${ignoresNulls}`;
     const known = window.calls.get(callPrint) ?? { call, frame, ignoresNulls };
+    if (!window.calls.has(callPrint)) checkCallCount(++this.callCount);
     window.calls.set(callPrint, known);
     return refTo(known.call.output);
   }

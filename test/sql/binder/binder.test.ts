@@ -79,7 +79,7 @@ describe('an error has its code, line, column and suggestion', () => {
     await expect(theirs(marked.replace('‸', ''))).rejects.toMatchObject({ code });
   });
 
-  test.each(REFUSALS)('%s', (marked, code) => expectError(marked, code));
+  test.each(REFUSALS)('refusal %#', (marked, code) => expectError(marked, code));
 });
 
 describe('parameters take their types from their places', () => {

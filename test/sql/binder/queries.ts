@@ -191,5 +191,7 @@ export const REFUSALS: typeof ERRORS = [
   ["SELECT 1 FROM HOP(orders, at, ‸'0s', '1s')", '22023'],
   ['SELECT 1 FROM TUMBLE(orders, ‸price, 1)', '42804'],
   ['SELECT * FROM l UNION CORRESPONDING BY (‸x) SELECT * FROM r', '42703'],
+  ['SELECT 1 FROM HOP(l, k, 1, ‸1000000)', '54000'],
+  [`SELECT ARRAY[${Array.from({ length: 1600 }, (_, i) => `sum(${i})`)}, ‸count(*)]`, '54000'],
   ['SELECT ‸$1', '42P02'],
 ];
