@@ -21,7 +21,7 @@ export const MAX_HOP_WINDOWS = 100_000;
 /** Of `WITH RECURSIVE`. */
 export const MAX_RECURSION_ROUNDS = 100_000;
 /** Of its result. A row counts once more for each 100 characters of text in it. */
-export const MAX_RECURSION_ROWS = 2_000_000;
+export const MAX_RECURSION_ROWS = 1_000_000;
 /** Of a result that is held in memory. */
 export const MAX_RESULT_ROWS = 10_000_000;
 /** Of one message over the wire. */

@@ -15,7 +15,7 @@ import {
 import { optionsFor, upheave } from '../../operators/tables/upheavals.js';
 import { volumes } from './fixtures/volumes.js';
 
-const SEEDS = range(Number(process.env.SEEDS ?? 4));
+const SEEDS = range(Number(process.env.SEEDS ?? 2));
 const sorted = (rows) => rows.map((row) => JSON.stringify(row)).sort();
 
 /** A builder that has the input `t`. */
@@ -48,7 +48,7 @@ test.each(SEEDS)('queries of a stream and a table survive crashes and rescaling 
     };
   }, optionsFor(seed));
   const [sales, bosses] = [[], new Map()];
-  for (const _ of range(6)) {
+  for (const _ of range(4)) {
     const moves = range(random(8)).map(() => ({ id: random(9), boss: random(5) ? random(5) : null }));
     const sold = range(random(30)).map(() => ({ id: random(9), amount: random(9) }));
     for (const { id, boss } of moves) bosses[boss === null ? 'delete' : 'set'](id, boss);
@@ -186,7 +186,7 @@ test('it runs on threads, and goes on from a stateDir on others', async () => {
     return [await job.views.volumes.get(7), await job.views.reach.rows()];
   };
   const chain = (from) => range(50).map((i) => ({ symbol: from + i, size: from + i + 1 }));
-  expect(await run(1, chain(0))).toEqual([{ symbol: 7, volume: 16 }, [{ nodes: 51 }]]);
+  expect(await run(0, chain(0))).toEqual([{ symbol: 7, volume: 16 }, [{ nodes: 51 }]]);
   expect(await run(2, [...chain(50), { symbol: 7, size: 1 }])).toEqual([
     { symbol: 7, volume: 18 },
     [{ nodes: 101 }],

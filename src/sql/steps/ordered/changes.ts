@@ -3,7 +3,25 @@ import { type Key, KeyMap } from '../../../core/keys.js';
 import type { Row } from '../../values/types.js';
 import type { Delta } from '../step.js';
 
-export type RowOrder = (a: Row, b: Row) => number;
+export interface RowOrder {
+  (a: Row, b: Row): number;
+  /** A row that has a lower score comes first. Comparing scores spares a large sort most visits to the rows. */
+  readonly scoreOf?: (row: Row) => number;
+}
+
+const MIN_SCORED_ROWS = 64;
+
+/** The places of the rows, in their order. */
+function sortedPlaces(rows: readonly Row[], order: RowOrder): number[] {
+  const places = rows.map((_, place) => place);
+  const { scoreOf } = order;
+  if (!scoreOf || rows.length < MIN_SCORED_ROWS) return places.sort((a, b) => order(rows[a], rows[b]));
+  const scores = new Float64Array(rows.length);
+  for (let i = 0; i < rows.length; i++) scores[i] = scoreOf(rows[i]);
+  return places.sort((a, b) =>
+    scores[a] < scores[b] ? -1 : scores[a] > scores[b] ? 1 : order(rows[a], rows[b]),
+  );
+}
 
 export class Changes {
   rows: Row[] = [];
@@ -19,7 +37,7 @@ export class Changes {
   net(order: RowOrder): this {
     const { rows, weights } = this;
     if (rows.length < 2) return this;
-    const places = rows.map((_, place) => place).sort((a, b) => order(rows[a], rows[b]));
+    const places = sortedPlaces(rows, order);
     this.rows = [];
     this.weights = [];
     for (let i = 0; i < places.length; ) {

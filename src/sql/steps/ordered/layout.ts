@@ -2,8 +2,8 @@ import type { Key } from '../../../core/keys.js';
 import type { Column } from '../../expressions/expression.js';
 import type { SortKey } from '../../plan/plan.js';
 import { positionOf } from '../../plan/shape.js';
-import { keyMaker, rowComparator, totalOrder } from '../../values/order.js';
-import type { Row } from '../../values/types.js';
+import { keyMaker, type OrderKey, rowComparator, totalOrder } from '../../values/order.js';
+import type { Row, Type } from '../../values/types.js';
 import type { RowOrder } from './changes.js';
 
 /** How rows are divided into partitions, and ordered in each. */
@@ -31,6 +31,28 @@ export function layoutOf(
   return {
     keyOf: keyMaker(positions, typesOf(partition)),
     peers: rowComparator(keys),
-    order: totalOrder(typesOf(columns), keys),
+    order: scored(totalOrder(typesOf(columns), keys), keys.at(0)),
   };
+}
+
+const HELD_AS_NUMBERS: readonly Type[] = [
+  'int2',
+  'int4',
+  'int8',
+  'float4',
+  'float8',
+  'date',
+  'timestamp',
+  'timestamptz',
+];
+
+/** NaN is neither below another score nor above it, so `order` decides. */
+function scored(order: RowOrder, first: OrderKey | undefined): RowOrder {
+  if (!first || !HELD_AS_NUMBERS.includes(first.type)) return order;
+  const { position, descending, nullsFirst } = first;
+  const scoreOf = (row: Row): number => {
+    if (row[position] === null) return nullsFirst ? -Infinity : Infinity;
+    return descending ? -Number(row[position]) : Number(row[position]);
+  };
+  return Object.assign(order, { scoreOf });
 }

@@ -6,6 +6,7 @@
  *              ▲               │
  *              └──── body ◀────┘ ◀── other inputs
  */
+import { compareKeys } from '../../../core/keys.js';
 import type { KeyedStore } from '../../../state/keyed-store.js';
 import { KeyedValues } from '../../../state/keyed-values.js';
 import type { Recursive } from '../../plan/plan.js';
@@ -43,7 +44,9 @@ export class Recursion implements Step {
     limits: RecursionLimits,
     private readonly context: StepContext,
   ) {
-    const { keyOf, order } = layoutOf(columns, columns, []);
+    const { keyOf, order: exact } = layoutOf(columns, columns, []);
+    // Any total order will do, and that of keys is much faster than SQL's for long strings that begin alike.
+    const order: RowOrder = (a, b) => compareKeys(a, b) || exact(a, b);
     this.order = order;
     const store = <V>(width: number, name: string): KeyedStore<V> => {
       const made = new UndividedStore(context.store<V>(width, name));

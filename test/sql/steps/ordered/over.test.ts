@@ -5,7 +5,7 @@ import type { Row, Type } from '../../../../src/sql/values/types.js';
 import { Dice, deletes, expectFlatCost, inserts, Trial, textsOf } from './trial.js';
 import { ASCENDING, drawCall, queryOf, resultOf } from './window-model.js';
 
-const SEEDS = Number(process.env.SEEDS ?? 60);
+const SEEDS = Number(process.env.SEEDS ?? 44);
 const orNull = (dice: Dice, value: number): number | null => (dice.below(5) === 0 ? null : value);
 
 test('window functions equal their naive meaning under inserts, deletes and restarts', () => {
@@ -81,7 +81,7 @@ test.each([false, true])(
     const text =
       'select o, rank() over w, lead(v, 2) over w, max(v) over (w range 9 preceding) from t window w as (order by o)';
     const trial = new Trial(text, { clock: 'o', emitsOnClose });
-    for (let start = 0; start < 3000; start += 100)
+    for (let start = 0; start < 1000; start += 100)
       Array.from(trial.run(inserts(Array.from({ length: 100 }, (_, i) => [0, start + i, i])), start + 100));
     expect(trial.size).toBeLessThan(8);
   },

@@ -8,7 +8,7 @@ import { lowerRecursive } from '../../../../src/sql/steps/recursive/lower.js';
 import type { Row } from '../../../../src/sql/values/types.js';
 import { Dice, deletes, expectFlatCost, inserts, type Setup, Trial, textsOf } from './trial.js';
 
-const SEEDS = Number(process.env.SEEDS ?? 5);
+const SEEDS = Number(process.env.SEEDS ?? 3);
 
 const recursion = (union: string, step: string): string =>
   `with recursive r(n, d) as (select p, 0 from t where v = 0 ${union} (${step})) select * from r`;

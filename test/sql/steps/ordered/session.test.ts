@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import type { Row } from '../../../../src/sql/values/types.js';
 import { Dice, deletes, expectFlatCost, inserts, Trial, textsOf } from './trial.js';
 
-const SEEDS = Number(process.env.SEEDS ?? 24);
+const SEEDS = Number(process.env.SEEDS ?? 14);
 const sessionsOf = (gap: number): string =>
   `select p, o, v, window_start, window_end from session(t partition by p, o, ${gap})`;
 

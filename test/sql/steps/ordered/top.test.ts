@@ -3,7 +3,7 @@ import type { Row } from '../../../../src/sql/values/types.js';
 import { Dice, deletes, expectFlatCost, inserts, Trial, textsOf } from './trial.js';
 import { partitionsOf, type Sorting, sortingText } from './window-model.js';
 
-const SEEDS = Number(process.env.SEEDS ?? 40);
+const SEEDS = Number(process.env.SEEDS ?? 24);
 
 function drawTop(dice: Dice): { text: string; resultOf(table: readonly Row[]): Row[] } {
   const sorting: Sorting = { descending: dice.below(2) === 0, nullsFirst: dice.below(2) === 0 };

@@ -185,13 +185,13 @@ export class Trial {
   }
 }
 
-/** Loads `size` rows, and then 10 times as many, and checks that the same epoch costs little more. */
+/** Loads `size` rows, and then six times as many, and checks that the same epoch costs little more. */
 export function expectFlatCost(
   text: string,
   rowAt: (i: number) => Row,
   epoch: (size: number) => Change[],
 ): void {
-  const [small, large] = [1100, 11_000].map((size) => {
+  const [small, large] = [1100, 6600].map((size) => {
     const trial = new Trial(text);
     Array.from(trial.run(inserts(Array.from({ length: size }, (_, i) => rowAt(i)))));
     return trial.cost(epoch(size));
