@@ -4,6 +4,7 @@ import type { ExpressionTree } from '../../sql/syntax/expression-tree.js';
 import type { QueryTree, SelectItem } from '../../sql/syntax/query-tree.js';
 import type { Statement } from '../../sql/syntax/statement-tree.js';
 import type { Field } from '../../sql/values/types.js';
+import { complain } from '../terminal.js';
 
 export const VIEW = 'millrace --follow';
 
@@ -43,7 +44,8 @@ export async function createView(
     querySpan: { at, end },
     emitsOnClose: false,
   };
-  await session.execute({ statement, text }, [], signal);
+  const { notices } = await session.execute({ statement, text }, [], signal);
+  for (const notice of notices) complain('notice', notice);
   // Ties are broken by every column, so that rows keep their places from one drawing to the next.
   const shown = names.slice(0, columns.length);
   return {

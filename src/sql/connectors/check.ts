@@ -4,7 +4,7 @@ import type { ConnectorOptions, RelationColumn, Traits } from '../plan/catalog.j
 import type { CreateSink, CreateTable } from '../syntax/statement-tree.js';
 import { suggestion } from '../syntax/suggest.js';
 import type { Field } from '../values/types.js';
-import type { Connector, FileAccess, SourceSchema } from './connector.js';
+import type { CheckedSource, Connector, FileAccess } from './connector.js';
 import { CONNECTORS } from './connectors.js';
 import { GivenOptions } from './given-options.js';
 import { WEIGHT } from './open.js';
@@ -27,7 +27,7 @@ export async function checkSource(
   statement: Pick<CreateTable, 'name' | 'options'>,
   columns: readonly RelationColumn[],
   files: FileAccess,
-): Promise<SourceSchema> {
+): Promise<CheckedSource> {
   const given = new GivenOptions(statement.options, statement.name.name.at);
   return connectorOf(given).checkSource(given, columns, files);
 }

@@ -15,6 +15,18 @@ export interface SourceSchema {
   readonly options: ConnectorOptions;
 }
 
+/** Something about an inferred column that could mislead a query. */
+export interface Doubt {
+  readonly place: number;
+  readonly message: string;
+  /** True if it bears even on a query that does not use the column. */
+  readonly isGeneral: boolean;
+}
+
+export interface CheckedSource extends SourceSchema {
+  readonly doubts?: readonly Doubt[];
+}
+
 /** How one query reads a source. */
 export interface Reading {
   readonly environment: Environment;
@@ -31,12 +43,12 @@ export interface OpenSink {
 
 /** The `check` methods run once, for a CREATE. The others run on every thread, on what those gave. */
 export interface Connector {
-  /** With no `columns`, it finds them out. */
+  /** With no `columns`, it finds them out. If there is no data, it finds none. */
   checkSource(
     given: GivenOptions,
     columns: readonly RelationColumn[],
     files: FileAccess,
-  ): Promise<SourceSchema>;
+  ): Promise<CheckedSource>;
   source(schema: SourceSchema, reading: Reading): Source<Row>;
   checkSink(given: GivenOptions, files: FileAccess): Promise<ConnectorOptions>;
   sink(columns: readonly Field[], options: ConnectorOptions): OpenSink;

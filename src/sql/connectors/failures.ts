@@ -14,6 +14,8 @@ const CONDITIONS: Partial<Record<ErrorCode, Condition>> = {
 /** `skipLines: 2` is `skip_lines = 2`. */
 const AN_OPTION = /\b(skipLines|dateOrder|timeUnit|maxLineBytes|rotationGrace|decimal(?=: '))(: )?/g;
 
+const WHERE_OPTIONS_GO = "Options go in CREATE SOURCE name WITH (connector = 'file', path = '…', …).";
+
 export function inSqlTerms(message: string): string {
   return message
     .replace(/^(jsonl|csv|lines|toJsonl|toCsv): /, '')
@@ -25,7 +27,15 @@ export function inSqlTerms(message: string): string {
 
 export function asSqlError(error: unknown): unknown {
   const condition = error instanceof MillraceError ? CONDITIONS[error.code] : undefined;
-  return condition ? new SqlError(condition, inSqlTerms((error as Error).message), { cause: error }) : error;
+  if (!condition) return error;
+  const reason = inSqlTerms((error as Error).message);
+  const hint = /\b(?:skip_lines|separator|max_line_bytes)\b/.test(reason) ? WHERE_OPTIONS_GO : undefined;
+  return new SqlError(condition, reason, { cause: error, hint });
+}
+
+export function noDataToInferFrom(at: number): SqlError {
+  const hint = 'To declare the columns, use CREATE SOURCE.';
+  return new SqlError('data_exception', 'there is no record to infer the columns from', { at, hint });
 }
 
 export function badRecord(place: { file?: string; line?: number } | undefined, problem: string): SqlError {

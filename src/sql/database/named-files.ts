@@ -2,6 +2,7 @@
 import { basename } from 'node:path';
 import type { BindContext } from '../binder/context.js';
 import type { SourceSchema } from '../connectors/connector.js';
+import { noDataToInferFrom } from '../connectors/failures.js';
 import { unsupported } from '../errors.js';
 import type { Catalog, RelationColumn, Source } from '../plan/catalog.js';
 import type { Plan } from '../plan/plan.js';
@@ -12,6 +13,12 @@ import type { Parsed, SessionOptions } from './session-contract.js';
 
 /** By the path as it was written. */
 export type NamedFiles<T> = ReadonlyMap<string, T>;
+
+export interface InferredFile {
+  readonly schema: SourceSchema;
+  /** What could mislead this statement. */
+  readonly notices: readonly string[];
+}
 
 /** What a statement says that bears on its files. */
 interface Mentions {
@@ -42,10 +49,10 @@ export async function inferFiles(
   statement: Statement,
   access: SessionOptions['files'],
   follows: boolean,
-): Promise<NamedFiles<SourceSchema>> {
+): Promise<NamedFiles<InferredFile>> {
   const found: Mentions = { paths: new Map(), columns: new Set(), hasStar: false };
   collectMentions(statement, found);
-  const files = new Map<string, SourceSchema>();
+  const files = new Map<string, InferredFile>();
   for (const [path, at] of found.paths) {
     // A view keeps only its text, which a session with other rights would read in another way.
     if (statement.kind === 'create view') {
@@ -59,9 +66,15 @@ export async function inferFiles(
       [],
       access,
     );
+    const needsColumns = found.columns.size > 0 || statement.kind !== 'select';
+    if (schema.columns.length === 0 && needsColumns) throw noDataToInferFrom(at);
+    const columns = asMentioned(schema.columns, found.columns);
+    const doubts = (schema.doubts ?? []).filter(
+      ({ place, isGeneral }) => isGeneral || found.columns.has(columns[place].name),
+    );
     files.set(path, {
-      columns: asMentioned(schema.columns, found.columns),
-      options: { ...schema.options, ...(found.hasStar && { other_fields: 'error' }) },
+      schema: { columns, options: { ...schema.options, ...(found.hasStar && { other_fields: 'error' }) } },
+      notices: doubts.map(({ message }) => `${path}: ${message}`),
     });
   }
   return files;
@@ -81,10 +94,10 @@ function asMentioned(columns: readonly RelationColumn[], mentioned: ReadonlySet<
 }
 
 /** They take the next ids of the catalog, which they keep if the statement makes a view or a sink. */
-export function asSources(files: NamedFiles<SourceSchema>, { nextId }: Catalog): NamedFiles<Source> {
+export function asSources(files: NamedFiles<InferredFile>, { nextId }: Catalog): NamedFiles<Source> {
   const traits = { isAppendOnly: true, key: undefined, bounds: [], watermark: undefined };
   return new Map(
-    Array.from(files, ([path, schema], i): [string, Source] => [
+    Array.from(files, ([path, { schema }], i): [string, Source] => [
       path,
       {
         kind: 'source',

@@ -1,5 +1,4 @@
 import { BindContext } from '../binder/context.js';
-import type { SourceSchema } from '../connectors/connector.js';
 import { locate, SqlError, unsupported } from '../errors.js';
 import { SystemCatalogs } from '../pg-catalog/system-catalogs.js';
 import type { Plan } from '../plan/plan.js';
@@ -11,7 +10,14 @@ import { bindInsert, isBlind } from './change/insert.js';
 import { bindDelete, bindTruncate, bindUpdate } from './change/update.js';
 import { bindCreate } from './define/create.js';
 import { bindDrop } from './define/drop.js';
-import { asSources, filePlan, inferFiles, mayNameFiles, type NamedFiles } from './named-files.js';
+import {
+  asSources,
+  filePlan,
+  type InferredFile,
+  inferFiles,
+  mayNameFiles,
+  type NamedFiles,
+} from './named-files.js';
 import { bindSelect } from './select.js';
 import type { Description, Outcome, Parsed, RowStream, Session, SessionOptions } from './session-contract.js';
 import { Settings } from './settings.js';
@@ -20,7 +26,7 @@ import type { BoundStatement, Scene, Shared } from './statement.js';
 
 type Parameters = readonly (TypedValue | { readonly type: Type | undefined })[];
 
-const NO_FILES: NamedFiles<SourceSchema> = new Map();
+const NO_FILES: NamedFiles<InferredFile> = new Map();
 const NEVER = new AbortController().signal;
 
 export class DatabaseSession implements Session {
@@ -88,7 +94,8 @@ export class DatabaseSession implements Session {
       const { count, rows = [], late = 0, notices = [] } = await run();
       const all =
         late > 0 ? [...notices, `${late} rows were below the watermark, and are left out`] : notices;
-      return { command: commandOf(statement), count, columns, rows, late, notices: all };
+      const doubts = [...files.values()].flatMap((file) => file.notices);
+      return { command: commandOf(statement), count, columns, rows, late, notices: [...doubts, ...all] };
     } catch (error) {
       throw locate(error, text);
     } finally {
@@ -119,14 +126,14 @@ export class DatabaseSession implements Session {
     return { signal: controller.signal, forget };
   }
 
-  private filesOf(statement: Statement): Promise<NamedFiles<SourceSchema>> {
+  private filesOf(statement: Statement): Promise<NamedFiles<InferredFile>> {
     const follows = this.own.followsFiles && statement.kind.startsWith('create');
     return inferFiles(statement, this.options.files, follows);
   }
 
   private sceneFor(
     { statement, text }: Parsed,
-    named: NamedFiles<SourceSchema>,
+    named: NamedFiles<InferredFile>,
     parameters: Parameters,
     signal: AbortSignal,
     endTurn: () => void,

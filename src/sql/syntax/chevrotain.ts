@@ -15,3 +15,4 @@ export const EOF: Chevrotain.TokenType = chevrotain.EOF;
 export const Lexer: typeof Chevrotain.Lexer = chevrotain.Lexer;
 export const EmbeddedActionsParser: typeof Chevrotain.EmbeddedActionsParser =
   chevrotain.EmbeddedActionsParser;
+export const LLkLookaheadStrategy: typeof Chevrotain.LLkLookaheadStrategy = chevrotain.LLkLookaheadStrategy;

@@ -5,10 +5,11 @@ import type { Source } from '../../../core/source.js';
 import { SqlError } from '../../errors.js';
 import { MAX_COLUMNS } from '../../limits.js';
 import type { ConnectorOptions } from '../../plan/catalog.js';
-import { type Json, parseJson } from '../../values/jsonb.js';
+import { type Json, JsonNumber, parseJson } from '../../values/jsonb.js';
 import type { Field } from '../../values/types.js';
-import type { SourceSchema } from '../connector.js';
+import type { CheckedSource, Doubt } from '../connector.js';
 import { partitionsOf, readBlocks, withPartitions } from '../read-blocks.js';
+import { doubtAbout } from '../records/doubts.js';
 import { typeOfCells, typeOfJson } from '../records/infer-type.js';
 import type { Spelling } from '../records/read-text.js';
 import type { Fields } from '../records/row-maker.js';
@@ -23,15 +24,19 @@ const SAMPLE_CHARACTERS = 4 * 1024 * 1024;
 const SAMPLE_FILES = 20;
 
 /** The stored option `fields` has the names as the files spell them, and marks the columns as inferred. */
-export async function inferColumns(options: ConnectorOptions): Promise<SourceSchema> {
-  const { fields, found } =
-    options.encode === 'text'
-      ? { fields: [{ name: 'line', type: 'varchar' } as const], found: {} }
-      : await (options.encode === 'json' ? inferJson(options) : inferCsv(options));
+export async function inferColumns(options: ConnectorOptions): Promise<CheckedSource> {
+  const {
+    fields,
+    found = {},
+    doubts = [],
+  }: Inferred = options.encode === 'text'
+    ? { fields: [{ name: 'line', type: 'varchar' } as const] }
+    : await (options.encode === 'json' ? inferJson(options) : inferCsv(options));
   const names = fields.map(({ name }) => name);
   let unnamed = 'unnamed';
   while (names.includes(unnamed)) unnamed += '_';
   return {
+    doubts,
     columns: fields.map(({ name, type }) => ({ name: name || unnamed, type })),
     options: { ...options, ...found, fields: JSON.stringify(names) },
   };
@@ -40,7 +45,8 @@ export async function inferColumns(options: ConnectorOptions): Promise<SourceSch
 interface Inferred {
   readonly fields: readonly Field[];
   /** Options that the sample has settled. */
-  readonly found: ConnectorOptions;
+  readonly found?: ConnectorOptions;
+  readonly doubts?: readonly Doubt[];
 }
 
 /** Bad records are passed over here. They are errors for the query that reaches them. */
@@ -99,9 +105,14 @@ async function inferJson(options: ConnectorOptions): Promise<Inferred> {
     isEmpty = false;
     for (const [name, json] of fieldsOfLine(line)) slotFor(values, name, () => []).push(json);
   }
-  if (values.size === 0)
-    throw nothingToGoBy(options.path, isEmpty ? 'it has no lines of UTF-8 text' : NOT_AN_OBJECT);
-  return { fields: Array.from(values, ([name, all]) => ({ name, type: typeOfJson(all) })), found: {} };
+  if (values.size === 0 && !isEmpty) throw nothingToGoBy(options.path, NOT_AN_OBJECT);
+  const fields = Array.from(values, ([name, all]) => ({ name, type: typeOfJson(all) }));
+  const doubts = fields.flatMap(({ name, type }, place) => {
+    const isMixed = type === 'varchar' && values.get(name)?.some((json) => json instanceof JsonNumber);
+    const message = `column "${name}" is read as text, because only some of its values are numbers`;
+    return isMixed ? [{ place, message, isGeneral: false }] : [];
+  });
+  return { fields, doubts };
 }
 
 async function inferCsv(options: ConnectorOptions): Promise<Inferred> {
@@ -126,7 +137,6 @@ async function inferCsv(options: ConnectorOptions): Promise<Inferred> {
       if (cell !== options.missing) cellsOf(name).add(cell as string);
   }
   if (cells.get('')?.size === 0) cells.delete('');
-  if (cells.size === 0) throw nothingToGoBy(options.path, 'it is empty');
 
   const fieldsBy = (spelling: Spelling): Field[] =>
     Array.from(cells, ([name, all]) => ({ name, type: typeOfCells(all, spelling) }));
@@ -151,5 +161,10 @@ async function inferCsv(options: ConnectorOptions): Promise<Inferred> {
   };
   const [decimal, dateOrder] = [settle('decimal', '.', ','), settle('dateOrder', 'dmy', 'mdy')];
   const found = { ...(decimal && { decimal }), ...(dateOrder && { date_order: dateOrder }) };
-  return { fields: decimal || dateOrder ? fieldsBy({ ...given, decimal, dateOrder }) : plain, found };
+  const spelling = { ...given, decimal, dateOrder };
+  const fields = decimal || dateOrder ? fieldsBy(spelling) : plain;
+  const doubts = fields.flatMap(({ name, type }, place) =>
+    type === 'varchar' ? doubtAbout(name, place, cellsOf(name), spelling) : [],
+  );
+  return { fields, found, doubts };
 }

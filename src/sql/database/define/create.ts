@@ -2,6 +2,7 @@
 import { bindQuery } from '../../binder/bind.js';
 import { bindType } from '../../binder/bind-type.js';
 import { checkSink, checkSource } from '../../connectors/check.js';
+import { noDataToInferFrom } from '../../connectors/failures.js';
 import { SqlError, unsupported } from '../../errors.js';
 import { lower } from '../../lowering/lower.js';
 import { optimise } from '../../optimiser/optimise.js';
@@ -100,8 +101,9 @@ async function define(statement: CreateRelation, id: number, scene: Scene): Prom
       const isInferred = [statement.columns, statement.keys, statement.watermarks].flat().length === 0;
       const schema = isInferred ? TO_BE_INFERRED : bindSchema(statement, id, scene);
       if (schema.key) throw unsupported('a PRIMARY KEY on a source', statement.keys[0][0].at, LATEST_ROWS);
-      const checked = await checkSource(statement, schema.columns, scene.session.files);
-      return { kind: 'source', ...schema, ...checked, isAppendOnly: true };
+      const { columns, options } = await checkSource(statement, schema.columns, scene.session.files);
+      if (columns.length === 0) throw noDataToInferFrom(statement.name.name.at);
+      return { kind: 'source', ...schema, columns, options, isAppendOnly: true };
     }
     case 'create view': {
       if (statement.emitsOnClose)

@@ -13,6 +13,7 @@ import { EmbeddedActionsParser, EOF, tokenMatcher } from '../chevrotain.js';
 import { HOLDS_QUERY, tokenize } from '../lexer.js';
 import { labelOf, listOf, syntaxError, tooDeep } from '../syntax-error.js';
 import { ALL_TOKENS, TOKEN_OF, wordOf } from '../tokens.js';
+import { lazyLookahead } from './lazy-lookahead.js';
 
 /** By the word that each starts with, which has been taken when it is called. */
 export type Choices<T> = Readonly<Record<string, () => T>>;
@@ -30,6 +31,7 @@ export abstract class Notation extends EmbeddedActionsParser {
   constructor(validates: boolean) {
     super(ALL_TOKENS, {
       maxLookahead: 1,
+      lookaheadStrategy: lazyLookahead(),
       skipValidations: !validates,
       errorMessageProvider: {
         buildMismatchTokenMessage: ({ expected }) => this.fail(expected.LABEL as string),
