@@ -1,7 +1,6 @@
 /** Makes the sources and sinks of a job from those of the catalog. */
 import type { Sink } from '../../core/sink.js';
 import type { Source } from '../../core/source.js';
-import type { Environment } from '../expressions/environment.js';
 import type * as catalog from '../plan/catalog.js';
 import type { Field, Row } from '../values/types.js';
 import type { Connector, Reading, SourceSchema } from './connector.js';
@@ -15,15 +14,8 @@ function connectorOf({ connector }: catalog.ConnectorOptions): Connector {
 }
 
 /** Its records are whole rows, with their defaults and generated columns. What makes no row is a bad record. */
-export function rowSource(schema: SourceSchema, reading: Reading): Source<Row> {
+export function sourceOf(schema: SourceSchema, reading: Reading): Source<Row> {
   return connectorOf(schema.options).source(schema, reading);
-}
-
-export function sourceOf(
-  source: catalog.Source,
-  environment: Environment,
-): { readonly source: Source<unknown>; toRow(record: unknown): Row } {
-  return { source: rowSource(source, { environment }), toRow: (record) => record as Row };
 }
 
 export function sinkOf({ columns, options, isAppendOnly }: catalog.Sink): {

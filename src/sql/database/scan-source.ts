@@ -1,7 +1,7 @@
 /** Feeds a source to a query that is read once: in place, or through worker threads if it is large. */
 import { type Source as RowSource, SOURCE } from '../../core/source.js';
 import { asSqlError } from '../connectors/failures.js';
-import { rowSource } from '../connectors/open.js';
+import { sourceOf } from '../connectors/open.js';
 import { partitionsOf, readBlocks, withPartitions } from '../connectors/read-blocks.js';
 import type { UserFunctions } from '../expressions/environment.js';
 import type { Call } from '../expressions/expression.js';
@@ -39,7 +39,7 @@ export async function scanSource(
   const { environment, signal, workers } = scene;
   // A declared source has the same bad records for every query.
   const wanted = source.isImplicit ? new Set(scan.picks) : undefined;
-  const all = rowSource(source, { environment, wanted, isOnce: true });
+  const all = sourceOf(source, { environment, wanted, isOnce: true });
   const partitions = await partitionsOf(all).catch((error) => Promise.reject(asSqlError(error)));
   const suitsThreads =
     workers.threads > 0 &&

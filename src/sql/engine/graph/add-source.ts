@@ -11,8 +11,7 @@ import { EMITS_PIECES, type OpenPiece, pack } from './piece.js';
 
 export interface SourceSetup {
   readonly name: string;
-  readonly source: Source<unknown>;
-  toRow(record: unknown): Row;
+  readonly source: Source<Row>;
   readonly watermark: Watermark | undefined;
   readonly channel: string;
   /** Default: `'skip'`, which makes a dead letter of a bad record. */
@@ -76,12 +75,11 @@ function withSafeParse(definition: Definition): Definition {
   };
 }
 
-function toPieces({ toRow, watermark, channel }: SourceSetup): Operator<unknown, OpenPiece> {
+function toPieces({ watermark, channel }: SourceSetup): Operator<Row, OpenPiece> {
   let rows: Row[] = [];
   let latest = -Infinity;
   return {
-    onRecord(record) {
-      const row = toRow(record);
+    onRecord(row) {
       if (watermark) {
         const time = row[watermark.column];
         if (time === null)

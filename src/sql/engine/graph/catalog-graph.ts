@@ -112,7 +112,7 @@ class CatalogGraph {
   private read(source: Source, view: Maintained): Upstream {
     const { environment, connectors } = this.setup;
     const node = addSource(this.graph, {
-      ...(connectors as Connectors).sourceOf(source, environment),
+      source: (connectors as Connectors).sourceOf(source, { environment }),
       name: `${nameOf(view)}/${nameOf(source)}`,
       watermark: source.watermark,
       channel: CHANNELS.changes(source.id),

@@ -8,12 +8,11 @@ import { SINK, type Sink } from '../../../core/sink.js';
 import { GraphBuilder } from '../../../flow/graph-builder.js';
 import type { DefinedPipeline, Graph } from '../../../plan/graph.js';
 import type { SourceSchema } from '../../connectors/connector.js';
-import { rowSource } from '../../connectors/open.js';
+import { sourceOf } from '../../connectors/open.js';
 import type { Environment } from '../../expressions/environment.js';
 import { lower } from '../../lowering/lower.js';
 import type { Plan } from '../../plan/plan.js';
 import { inOrder } from '../../steps/step.js';
-import type { Row } from '../../values/types.js';
 import { addSource } from '../graph/add-source.js';
 import { addSteps } from '../graph/add-steps.js';
 import { type Piece, pack } from '../graph/piece.js';
@@ -41,8 +40,7 @@ export function scanGraph({ plan, first, last, source, wanted, environment, resu
   const steps = inOrder(lower(plan, environment));
   const node = addSource(graph, {
     name: 'source',
-    source: rowSource(source, { environment, wanted, isOnce: true }),
-    toRow: (record) => record as Row,
+    source: sourceOf(source, { environment, wanted, isOnce: true }),
     watermark: undefined,
     channel: 'rows',
     onError: 'fail',
