@@ -3,7 +3,7 @@
 /** Of the text given to one call, in UTF-16 units. */
 export const MAX_QUERY_LENGTH = 16 * 1024 * 1024;
 /** Of the words, values and symbols in that text. */
-export const MAX_TOKENS = 4_000_000;
+export const MAX_TOKENS = 2_000_000;
 /** Of brackets, subqueries and operators inside each other. */
 export const MAX_NESTING = 200;
 export const MAX_COLUMNS = 1600;
