@@ -25,8 +25,8 @@ const ONCE: StepContext = {
 /** Its rows are those of the commit that is the last when this is called. It gives none that `pass` takes. */
 export async function readOnce(query: Query, scene: Scene, pass?: PassRows): Promise<Row[]> {
   const optimised = optimise(query, scene.environment, 'once');
-  const { plan, wanted } = withoutLimit(withLookups(optimised, scene));
-  const results = new Results(wanted, scene.signal, pass);
+  const { plan, wanted, skipped } = withoutLimit(withLookups(optimised, scene));
+  const results = new Results(wanted, skipped, scene.signal, pass);
   await run(plan, results, scene);
   const { rows } = results;
   const columns = columnsOf(plan);
@@ -42,17 +42,22 @@ export async function readOnce(query: Query, scene: Scene, pass?: PassRows): Pro
 }
 
 /** A LIMIT with no ORDER BY takes any rows, so the query can stop as soon as it has enough. */
-function withoutLimit(plan: Plan): { readonly plan: Plan; readonly wanted: number } {
-  if (plan.kind === 'top' && takesAnyRows(plan)) return { plan: plan.input, wanted: plan.limit };
+function withoutLimit(plan: Plan): {
+  readonly plan: Plan;
+  readonly wanted: number;
+  readonly skipped: number;
+} {
+  if (plan.kind === 'top' && takesAnyRows(plan))
+    return { plan: plan.input, wanted: plan.limit, skipped: plan.offset };
   const isRenaming = plan.kind === 'project' && plan.expressions.every(({ kind }) => kind === 'column');
-  if (!isRenaming) return { plan, wanted: Infinity };
-  const { plan: input, wanted } = withoutLimit(plan.input);
-  return { plan: { ...plan, input }, wanted };
+  if (!isRenaming) return { plan, wanted: Infinity, skipped: 0 };
+  const { plan: input, ...counts } = withoutLimit(plan.input);
+  return { plan: { ...plan, input }, ...counts };
 }
 
-function takesAnyRows({ partition, order, offset, input }: Top): boolean {
+function takesAnyRows({ partition, order, input }: Top): boolean {
   // A subquery's ORDER BY may have been meant to choose the rows.
-  return partition.length + order.length + offset === 0 && input.kind !== 'top';
+  return partition.length + order.length === 0 && input.kind !== 'top';
 }
 
 /** A source is read later, as the query goes. */

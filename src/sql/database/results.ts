@@ -18,6 +18,8 @@ export class Results {
 
   constructor(
     readonly wanted: number,
+    /** The rows that are still to be passed over before those. */
+    private skipped: number,
     private readonly signal: AbortSignal,
     private readonly pass: PassRows | undefined,
   ) {}
@@ -42,8 +44,10 @@ export class Results {
 
   private add({ rows, weights }: Delta): void {
     for (let i = 0; i < rows.length; i++) {
-      const copies = Math.min(weights[i], this.wanted - this.count);
-      if (copies < 0) throw new Error('a query that is read once has taken a row away');
+      if (weights[i] < 0) throw new Error('a query that is read once has taken a row away');
+      const passed = Math.min(weights[i], this.skipped);
+      this.skipped -= passed;
+      const copies = Math.min(weights[i] - passed, this.wanted - this.count);
       if (this.rows.length + copies > MAX_RESULT_ROWS) throw tooManyRows();
       for (let n = 0; n < copies; n++) this.rows.push(rows[i]);
       this.count += copies;

@@ -109,6 +109,7 @@ describe('query', () => {
     const { db, rows, failure } = await open();
     const endless = 'FROM generate_series(1, 1e15::bigint) i';
     expect(await rows(`SELECT i ${endless} LIMIT 2`)).toEqual([[1n], [2n]]);
+    expect(await rows(`SELECT i ${endless} LIMIT 2 OFFSET 10`)).toEqual([[11n], [12n]]);
     const controller = new AbortController();
     const cancelled = db.query(`SELECT count(*) ${endless}`, [], { signal: controller.signal });
     controller.abort();
