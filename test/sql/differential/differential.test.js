@@ -3,7 +3,7 @@ import { database } from '../../../src/sql/database/database.js';
 import { newTally, startPostgres, trial } from './trial.js';
 import { TYPES } from './values.js';
 
-const SEEDS = Array.from({ length: 15 }, (_, seed) => seed);
+const SEEDS = Array.from({ length: 15 }, (_, i) => 8 + i);
 
 /** Each must be in a view that had rows, and that was compared to the end. */
 const FEATURES = [

@@ -120,7 +120,8 @@ function limited(scope, types) {
     'OFFSET alone': [1, () => `${order.join(', ')}${offset()}`],
     'WITH TIES': [
       2,
-      () => `${order[0]}${draw.chance(20) ? offset() : ''} FETCH FIRST ${draw.between(1, 3)} ROWS WITH TIES`,
+      () =>
+        `${draw.chance(20) ? order.join(', ') + offset() : order[0]} FETCH FIRST ${draw.between(1, 3)} ROWS WITH TIES`,
     ],
   });
   return `${body} ORDER BY ${rest}`;

@@ -20,7 +20,7 @@ function frame(draw, unit, offsets = ['0', '1', '1', '2']) {
   const first = draw.pick([0, 0, 1, 1, 1, 2, 3]);
   const last = draw.between(Math.max(first, 1), 4);
   const edge = (place) => draw.note(edges[place]).replace(/^n/, draw.pick(offsets));
-  const exclude = draw.chance(20)
+  const exclude = draw.chance(40)
     ? ` ${draw.word('EXCLUDE CURRENT ROW', 'EXCLUDE GROUP', 'EXCLUDE TIES')}`
     : '';
   return ` ${draw.note(unit)} BETWEEN ${edge(first)} AND ${edge(last)}${exclude}`;
