@@ -17,7 +17,8 @@ export function query(scope, types) {
     'top-N': [2, () => topOfGroups(scope, types)],
     'set operation': [nests ? 5 : 1, () => setOperation(scope, types)],
     WITH: [nests * 2, () => withCte(scope, types)],
-    'WITH RECURSIVE': [nests ? 2 : 1, () => recursive(scope, types)],
+    // A recursion that is correlated with the step of another is refused.
+    'WITH RECURSIVE': [scope.isInStep ? 0 : 1 + nests, () => recursive(scope, types)],
   });
 }
 
@@ -162,7 +163,7 @@ function recursive(outside, types) {
   const [known, edges] = [named(scope, cte), named(scope)];
   const [start, end] = known.columns;
   const numbers = draw.shuffled(edges.columns.filter(({ type }) => type === 'int'));
-  const both = { ...outside, columns: [...known.columns, ...edges.columns] };
+  const both = { ...outside, isInStep: true, columns: [...known.columns, ...edges.columns] };
   const more = draw.chance(35) ? ` AND ${condition({ ...both, depth: outside.depth - 1 }, 1)}` : '';
   const joined = `FROM ${known.text} ${draw.pick(['JOIN', 'JOIN', 'LEFT JOIN'])} ${edges.text} ON ${end.text} = ${numbers[0].text}${more}`;
   const next = numbers.at(-1).text;
