@@ -48,6 +48,11 @@ export function encodeTuples(values: readonly unknown[]): Column {
   return { kind: 'tuples', length: tuples.length, columns };
 }
 
+/** The same for primitives, and plain arrays and objects of those, that we made ourselves. */
+export function encodePlain(values: readonly unknown[]): Column {
+  return values.length >= MIN_LENGTH ? new PlainEncoder().column(values) : encode(values);
+}
+
 /** Its methods give `undefined` for values that have no column form. */
 class Encoder {
   /** Columns would copy an object that is met twice, and never reach the end of a cycle. */
@@ -66,7 +71,7 @@ class Encoder {
     return values.every(isPlainArray) ? this.arrays(values, depth) : undefined;
   }
 
-  private arrays(values: readonly (readonly unknown[])[], depth: number): Column | undefined {
+  protected arrays(values: readonly (readonly unknown[])[], depth: number): Column | undefined {
     const lengths = new Uint32Array(values.length);
     let total = 0;
     for (let i = 0; i < values.length; i++) total += lengths[i] = values[i].length;
@@ -77,7 +82,7 @@ class Encoder {
     return items && { kind: 'arrays', lengths, items };
   }
 
-  private objects(values: readonly unknown[], depth: number): Column | undefined {
+  protected objects(values: readonly unknown[], depth: number): Column | undefined {
     const fields = Object.keys(values[0] as object);
     if (fields.length === 0 || fields.length > MAX_FIELDS) return undefined;
     const cells = fields.map(() => new Array<unknown>(values.length));
@@ -99,6 +104,26 @@ class Encoder {
       columns.push(column);
     }
     return { kind: 'objects', fields, columns };
+  }
+}
+
+/** It looks for no cycle, no object that is met twice, and no odd array. */
+class PlainEncoder extends Encoder {
+  override column(values: readonly unknown[]): Column {
+    const first = values[0];
+    if (isPrimitive(first)) return primitives(values) ?? encode(values);
+    if (Array.isArray(first))
+      return (values.every(Array.isArray) && this.arrays(values, 0)) || encode(values);
+    return this.objects(values, 0) ?? this.twoShapes(values);
+  }
+
+  /** A few objects that have one more field should not send all the others into a parcel. */
+  private twoShapes(values: readonly unknown[]): Column {
+    const counts = values.map((value) => (isPrimitive(value) ? 0 : Object.keys(value as object).length));
+    const order = Uint16Array.from(counts, (count) => (count === counts[0] ? 0 : 1));
+    const parts = [0, 1].map((part) => values.filter((_, i) => order[i] === part));
+    const columns = parts.map((part) => (!isPrimitive(part[0]) && this.objects(part, 0)) || encode(part));
+    return { kind: 'woven', order, columns };
   }
 }
 
@@ -216,9 +241,8 @@ function cut(whole: string | unknown[], from: number, lengths: Uint8Array | Uint
 
 function zip(length: number, cells: readonly unknown[][]): unknown[] {
   const tuples = new Array<unknown>(length);
-  const blank = filled<unknown>(cells.length, null);
   for (let i = 0; i < length; i++) {
-    const tuple = blank.slice();
+    const tuple = new Array<unknown>(cells.length);
     for (let field = 0; field < cells.length; field++) tuple[field] = cells[field][i];
     tuples[i] = tuple;
   }

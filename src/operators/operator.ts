@@ -18,7 +18,7 @@
 import type { ErrorCode } from '../core/errors.js';
 import type { Key } from '../core/keys.js';
 import type { Records } from '../mailbox/records.js';
-import type { KeyedStore } from '../state/keyed-store.js';
+import type { Contents, KeyedStore } from '../state/keyed-store.js';
 import type { Calls } from './async/caller.js';
 import type { PartitionTime, Silence } from './partition-time.js';
 
@@ -108,7 +108,7 @@ export interface Output<Out> {
 
 export interface OperatorContext {
   /** For a stage that needs `'key'`. Each entry has `width` values. It is filled just before the first batch. */
-  store<V>(width: number, name?: string): KeyedStore<V>;
+  store<V>(width: number, name?: string, contents?: Contents): KeyedStore<V>;
   /** Calls `release` on all its stores. */
   release(this: void): void;
   readonly restored: unknown;

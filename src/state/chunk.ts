@@ -1,8 +1,8 @@
 /** A chunk is some changes to one keyed store, as bytes. docs/format.md has its layout. */
 import { filled } from '../core/arrays.js';
 import type { Key } from '../core/keys.js';
-import { encode, fromBytes, toBytes } from '../mailbox/columns.js';
-import type { Deletions, Page } from './keyed-store.js';
+import { encode, encodePlain, fromBytes, toBytes } from '../mailbox/columns.js';
+import type { Contents, Deletions, Page } from './keyed-store.js';
 
 /** They apply in this order. */
 export interface Changes<V> {
@@ -11,7 +11,11 @@ export interface Changes<V> {
   readonly pages: readonly Page<V>[];
 }
 
-export function encodeChunk<V>({ dropped, deleted, pages }: Changes<V>, width: number): Uint8Array {
+export function encodeChunk<V>(
+  { dropped, deleted, pages }: Changes<V>,
+  width: number,
+  contents: Contents = 'any',
+): Uint8Array {
   const count = pages.reduce((total, page) => total + page.entries.length, 0);
   const columns = [
     dropped,
@@ -23,7 +27,7 @@ export function encodeChunk<V>({ dropped, deleted, pages }: Changes<V>, width: n
     gather(pages, count, 'keys', 1, 0),
     ...Array.from({ length: width }, (_, i) => gather(pages, count, 'values', width, i)),
   ];
-  return toBytes(columns.map(encode));
+  return toBytes(columns.map(contents === 'plain' ? encodePlain : encode));
 }
 
 export function decodeChunk<V>(bytes: Uint8Array): Changes<V> {

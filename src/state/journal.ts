@@ -12,7 +12,7 @@
 import { type Key, keyGroupOf } from '../core/keys.js';
 import { type Changes, decodeChunk, encodeChunk } from './chunk.js';
 import type { GroupRange } from './key-groups.js';
-import type { Page, StoreEngine } from './keyed-store.js';
+import type { Contents, Page, StoreEngine } from './keyed-store.js';
 
 export interface Compaction {
   /** A log may be this much larger than twice the state. */
@@ -62,6 +62,7 @@ export class Journal<V> {
   constructor(
     readonly store: StoreEngine<V>,
     private readonly compaction: Compaction,
+    private readonly contents: Contents = 'any',
   ) {}
 
   /**
@@ -202,7 +203,7 @@ export class Journal<V> {
   private *write(all: Iterable<Changes<V>>): Generator<Chunk, Written> {
     const total: Written = { bytes: 0, entries: 0, entryBytes: 0 };
     for (const changes of all) {
-      const bytes = encodeChunk(changes, this.store.width);
+      const bytes = encodeChunk(changes, this.store.width, this.contents);
       const { entries, entryBytes } = weigh(bytes, countEntries(changes.pages));
       total.bytes += bytes.length;
       total.entries += entries;

@@ -40,6 +40,12 @@ export interface Deletions {
   readonly keys: readonly Key[];
 }
 
+/**
+ * What a store's values may be. `'plain'` ones are saved faster, because nothing checks them. They are
+ * primitives, and plain arrays and objects of those, with no cycle. One that is met twice may come back as two.
+ */
+export type Contents = 'any' | 'plain';
+
 /** What an operator sees of its state. A store that is larger than memory gives it a page at a time. */
 export interface KeyedStore<V> {
   slot(number: number): Slot<V>;

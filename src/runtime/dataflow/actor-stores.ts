@@ -4,7 +4,7 @@ import type { Writer } from '../../state/commits/state-logs.js';
 import { HeapStore } from '../../state/heap-store.js';
 import { type Chunk, type Compaction, Journal } from '../../state/journal.js';
 import type { GroupRange } from '../../state/key-groups.js';
-import type { KeyedStore, OpenStore } from '../../state/keyed-store.js';
+import type { Contents, KeyedStore, OpenStore } from '../../state/keyed-store.js';
 import { type DiskSetup, loadEngine } from '../../state/load-engine.js';
 
 /** What an actor needs to bring back its share of an operator's keyed state. */
@@ -51,11 +51,11 @@ export class ActorStores {
     for (const journal of this.journals.values()) journal.beginLog();
   }
 
-  open<V>(width: number, name: string): KeyedStore<V> {
+  open<V>(width: number, name: string, contents: Contents): KeyedStore<V> {
     const inherited = this.journals.get(name);
     if (inherited) return inherited.store as KeyedStore<V>;
     const store = this.openStore<V>(width);
-    this.journals.set(name, new Journal(store, this.argument.compaction));
+    this.journals.set(name, new Journal(store, this.argument.compaction, contents));
     return store;
   }
 

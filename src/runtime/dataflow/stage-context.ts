@@ -35,7 +35,7 @@ export function operatorContext(
   let hasWarned = false;
   const firstStage = topology.stagesOf(vertex.node)[0];
   return {
-    store: (width, name = 'state') => (stores as ActorStores).open(width, name),
+    store: (width, name = 'state', contents = 'any') => (stores as ActorStores).open(width, name, contents),
     release: () => stores?.release(),
     restored: unkeyed,
     followsClock: vertex.followsClock,

@@ -2,6 +2,7 @@
 import { conjunctsOf, type Expression, literal } from '../expressions/expression.js';
 import type { Filter, Plan, Scan } from '../plan/plan.js';
 import { inputsOf, withInputs } from '../plan/shape.js';
+import { NetRows } from '../steps/net-rows.js';
 import type { Row, Type, Value } from '../values/types.js';
 import type { Scene } from './statement.js';
 
@@ -36,9 +37,18 @@ function lookUp({ condition }: Filter, scan: Scan, { engine }: Scene): Plan | un
     keys = keys.flatMap((start) => choices.map((value) => [...start, value]));
   }
   const stored = engine.rowsOf(relation);
-  const found = new Set(keys.map((values) => stored.get(values)).filter((row) => row !== undefined));
+  const found = new NetRows(
+    key,
+    key.map((place) => columns[picks.indexOf(place)].type),
+  );
+  for (const values of keys) {
+    const sought: Value[] = [];
+    for (const [i, place] of key.entries()) sought[place] = values[i];
+    const row = stored.withKeyOf(sought);
+    if (row) found.add(row, 1);
+  }
   const rowOf = (row: Row): Expression[] => columns.map(({ type }, i) => literal(type, row[picks[i]]));
-  return { kind: 'values', columns, rows: Array.from(found, rowOf) };
+  return { kind: 'values', columns, rows: found.rows.map(rowOf) };
 }
 
 /** The values of `column = 1` or `column IN (1, 2)`. */

@@ -61,23 +61,21 @@ function takesAnyRows({ partition, order, input }: Top): boolean {
 }
 
 /** A source is read later, as the query goes. */
-function inputOf(leaf: StepNode, held: Map<number, readonly Row[]>, scene: Scene): readonly Row[] | Source {
-  if (leaf.kind !== 'scan') return leaf.kind === 'constant' ? leaf.rows : [];
-  const { engine, files } = scene;
-  const { relation } = leaf;
+function inputOf(leaf: StepNode, { engine, files, standIns }: Scene): Iterable<Delta> | Source {
+  if (leaf.kind !== 'scan') return inPieces(leaf.kind === 'constant' ? leaf.rows : []);
+  const { relation, picks } = leaf;
   const found =
     [...files.values()].find(({ id }) => id === relation) ??
     engine.catalog.relations.find(({ id }) => id === relation);
   if (found?.kind === 'source') return found;
-  if (!held.has(relation)) held.set(relation, engine.rowsOf(relation).all());
-  return held.get(relation) as readonly Row[];
+  const chosen = standIns.get(relation);
+  return chosen ? inPieces(withPicks(chosen, picks)) : engine.rowsOf(relation).snapshot(picks);
 }
 
 async function run(plan: Plan, results: Results, scene: Scene): Promise<void> {
   const root = lower(plan, scene.environment);
   const circuit = new Circuit(root, () => ONCE);
-  const held = new Map(scene.standIns);
-  const inputs = circuit.leaves.map((leaf) => inputOf(leaf, held, scene));
+  const inputs = circuit.leaves.map((leaf) => inputOf(leaf, scene));
   const feed = (from: StepNode, delta: Delta): Promise<boolean> => results.take(circuit.feed(from, delta));
   for (const [i, leaf] of circuit.leaves.entries()) {
     const input = inputs[i];
@@ -91,8 +89,6 @@ async function run(plan: Plan, results: Results, scene: Scene): Promise<void> {
   if (!results.isFull) await results.take(circuit.settle(() => Infinity));
 }
 
-function* feedAll(circuit: Circuit, leaf: StepNode, all: readonly Row[]): Progress {
-  for (const { rows, weights } of inPieces(all)) {
-    yield* circuit.feed(leaf, { rows: leaf.kind === 'scan' ? withPicks(rows, leaf.picks) : rows, weights });
-  }
+function* feedAll(circuit: Circuit, leaf: StepNode, deltas: Iterable<Delta>): Progress {
+  for (const delta of deltas) yield* circuit.feed(leaf, delta);
 }

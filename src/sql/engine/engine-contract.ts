@@ -1,15 +1,17 @@
 /** The job behind a database. It keeps the catalog's views up to date, and knows nothing of SQL's text. */
 import type { Catalog } from '../plan/catalog.js';
 import type { Delta } from '../steps/step.js';
-import type { Row, Value } from '../values/types.js';
+import type { Row } from '../values/types.js';
 
 /** The rows of a table or a materialized view, on the calling thread. They change only at a commit. */
 export interface RelationRows {
   readonly size: number;
   /** A fresh array, with a row once for each time that it is there. A table's come in the order of insertion. */
   all(): Row[];
-  /** For a relation with a `key`, whose columns `values` are for. */
-  get(values: readonly Value[]): Row | undefined;
+  /** The same in pieces, with the columns at `picks`. Later commits don't change it. It can be read once. */
+  snapshot(picks: readonly number[]): Iterable<Delta>;
+  /** For a relation with a `key`. Only those columns of `row` are read. */
+  withKeyOf(row: Row): Row | undefined;
   /** Calls `hear` with the net changes of each commit that has any, until the function that it gives is called. */
   follow(hear: (delta: Delta, epoch: number) => void): () => void;
 }

@@ -28,7 +28,7 @@ export class Intake {
     return writes.flatMap(({ relation, delta, clock }) => {
       const picks = scans.get(relation);
       if (!picks) return [];
-      const pieces = this.piecesOf(CHANNELS.changes(relation), delta, picks);
+      const pieces = this.piecesOf(CHANNELS.changes(relation), inPieces(delta.rows, delta.weights), picks);
       return clock === undefined ? pieces : [...pieces, numberPiece(CHANNELS.clock(relation), clock)];
     });
   }
@@ -39,7 +39,7 @@ export class Intake {
     const backfill = (view: Maintained): Piece[] =>
       [...scansOf([view])].flatMap(([id, picks]) => {
         const rows = relations.get(id);
-        return rows ? this.piecesOf(CHANNELS.backfill(id, view.id), rows.asDelta(), picks) : [];
+        return rows ? this.piecesOf(CHANNELS.backfill(id, view.id), rows.snapshot(), picks) : [];
       });
     return [
       ...views.flatMap((view) => [numberPiece(CHANNELS.start(view.id), 0), ...backfill(view)]),
@@ -47,8 +47,8 @@ export class Intake {
     ];
   }
 
-  private piecesOf(channel: string, { rows, weights }: Delta, picks: ReadonlySet<number>): Piece[] {
-    return Array.from(inPieces(rows, weights), (delta) => {
+  private piecesOf(channel: string, deltas: Iterable<Delta>, picks: ReadonlySet<number>): Piece[] {
+    return Array.from(deltas, (delta) => {
       const piece = { channel, ...delta };
       return this.crossesThreads ? packPicked(piece, picks) : piece;
     });

@@ -1,4 +1,4 @@
-import type { Row } from '../values/types.js';
+import type { Row, Value } from '../values/types.js';
 import type { Delta } from './step.js';
 
 /** How many rows a step emits at a time. */
@@ -37,6 +37,13 @@ export function* inPieces(rows: readonly Row[], weights?: readonly number[]): Ge
     const piece = rows.slice(start, start + PIECE_ROWS);
     yield { rows: piece, weights: weights?.slice(start, start + PIECE_ROWS) ?? piece.map(() => 1) };
   }
+}
+
+/** The row whose values lie in `cells` from `start` on. This loop is compiled in place, and `slice` is not. */
+export function rowIn(cells: readonly Value[], start: number, width: number): Value[] {
+  const row = new Array<Value>(width);
+  for (let i = 0; i < width; i++) row[i] = cells[start + i];
+  return row;
 }
 
 /** The rows with only the columns at `picks`. */

@@ -3,7 +3,7 @@ import { tableFunction } from '../expressions/table-functions.js';
 import type { Lowering } from '../lowering/lowering.js';
 import type { Expand } from '../plan/plan.js';
 import { columnsOf } from '../plan/shape.js';
-import type { Row } from '../values/types.js';
+import type { Row, Value } from '../values/types.js';
 import { DeltaBuilder } from './delta.js';
 import type { StepNode } from './step.js';
 
@@ -23,7 +23,7 @@ export function lowerExpand(plan: Expand, { lower, environment }: Lowering): Ste
           try {
             let count = 0;
             for (const made of run(...(argsOf(row) as Row))) {
-              out.add(plan.ordinal ? [...row, ...made, ++count] : [...row, ...made], weights[i]);
+              out.add(plan.ordinal ? [...row, ...made, ++count] : joined(row, made), weights[i]);
               if (out.isFull) yield* out.take();
             }
           } catch (error) {
@@ -34,4 +34,12 @@ export function lowerExpand(plan: Expand, { lower, environment }: Lowering): Ste
       },
     }),
   };
+}
+
+function joined(left: Row, right: Row): Row {
+  if (left.length === 0) return right;
+  const row = new Array<Value>(left.length + right.length);
+  for (let i = 0; i < left.length; i++) row[i] = left[i];
+  for (let i = 0; i < right.length; i++) row[left.length + i] = right[i];
+  return row;
 }

@@ -1,14 +1,9 @@
 import { emptyArray } from '../../core/arrays.js';
-import { hashKey } from '../../core/keys.js';
 import { normaliser } from '../values/order.js';
 import type { Row, Type, Value } from '../values/types.js';
+import { hashValue, mix, SEED } from './row-hash.js';
 
-/** Differs from run to run, so that nobody can choose rows that collide. No result depends on it. */
-const SEED = (Math.random() * 2 ** 32) | 0;
 const FIRST_TABLE_LENGTH = 16;
-
-const float = new Float64Array(1);
-const floatBits = new Int32Array(float.buffer);
 
 /** To SQL, 1.0 and 1.00 are equal. But they are not identical, so one can't take the other away. */
 export type Sameness = 'equal' | 'identical';
@@ -101,19 +96,4 @@ function startsWith(parts: readonly Value[], at: number, sought: readonly Value[
     if (parts[at + i] !== sought[i] && !Object.is(parts[at + i], sought[i])) return false;
   }
   return true;
-}
-
-function mix(hash: number, bits: number): number {
-  const product = Math.imul(hash ^ bits, 0x85ebca6b);
-  const spread = Math.imul(product ^ (product >>> 15), 0xc2b2ae35);
-  return spread ^ (spread >>> 16);
-}
-
-function hashValue(hash: number, value: Value): number {
-  if (value === null) return mix(hash, 0x6e756c6c);
-  if (typeof value === 'boolean') return mix(hash, value ? 1 : 0);
-  if (typeof value !== 'number') return hashKey(value, hash);
-  if ((value | 0) === value || Number.isNaN(value)) return mix(hash, value | 0);
-  float[0] = value;
-  return mix(mix(hash, floatBits[0]), floatBits[1]);
 }

@@ -17,7 +17,7 @@
  * - change no row and no `Delta` that it is given or has emitted.
  */
 import type { Key } from '../../core/keys.js';
-import type { KeyedStore } from '../../state/keyed-store.js';
+import type { Contents, KeyedStore } from '../../state/keyed-store.js';
 import type { Clocks } from '../plan/bound.js';
 import type { Row } from '../values/types.js';
 
@@ -35,7 +35,7 @@ export interface Step {
 
 export interface StepContext {
   /** Only while the step is being created. */
-  store<V>(width: number, name: string): KeyedStore<V>;
+  store<V>(width: number, name: string, contents?: Contents): KeyedStore<V>;
   /**
    * Tells that a row is left out because of `error`. In a view that makes a dead letter, if `weight` is
    * positive. In a query that is read once, it throws.

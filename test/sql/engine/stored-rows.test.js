@@ -28,7 +28,7 @@ test.for([
         ];
         expect(stored.apply([deltaOf(changes.sort((a, b) => a[2] - b[2]))])).toBe(true);
         expect(textOf(stored.all())).toEqual(textOf(after));
-        if (relation.key) expect(stored.get([3])).toEqual(after.find(([key]) => key === 3));
+        if (relation.key) expect(stored.withKeyOf([3])).toEqual(after.find(([key]) => key === 3));
         before = after;
       }
     }),

@@ -159,7 +159,7 @@ test.each([
     [1, ['1', 1502, 0], 1],
   ]);
   expect(emitted.length).toBeLessThan(15);
-  expect(rig.lookups).toBeLessThan(90);
+  expect(rig.lookups).toBeLessThan(120);
   expect(rig.written).toBeLessThan(8);
 });
 

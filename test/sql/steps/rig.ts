@@ -9,6 +9,7 @@ import { type Delta, inOrder, type StepNode } from '../../../src/sql/steps/step.
 import type { Row, Value } from '../../../src/sql/values/types.js';
 import { HeapStore } from '../../../src/state/heap-store.js';
 import { Journal } from '../../../src/state/journal.js';
+import type { Contents } from '../../../src/state/keyed-store.js';
 
 export type Change = readonly [relation: number, row: Row, weight: number];
 
@@ -114,9 +115,9 @@ export class Rig {
     return new Circuit(this.root, (place) => ({
       runsOnce: this.runsOnce,
       reject: (_row, weight, error) => void (weight > 0 && this.rejected.push(error)),
-      store: <V>(width: number, name: string) => {
+      store: <V>(width: number, name: string, contents?: Contents) => {
         const store = new HeapStore<V>(width);
-        const journal = new Journal(store, { slackBytes: Infinity, pageEntries: 1 });
+        const journal = new Journal(store, { slackBytes: Infinity, pageEntries: 1 }, contents);
         const chunks = this.stores.get(`${place} ${name}`)?.chunks ?? [];
         Array.from(journal.restore(chunks, [ALL_GROUPS], ALL_GROUPS));
         journal.endRestore();

@@ -138,8 +138,9 @@ function widener(
   { columns }: Table,
   { environment }: Scene,
 ): (row: Row) => Value[] {
-  if (places.length === columns.length && places.every((place, i) => place === i))
-    return (row) => row.slice();
+  const isWhole = places.length === columns.length && places.every((place, i) => place === i);
+  // Only a generated column is written to afterwards.
+  if (isWhole && !columns.some(({ generated }) => generated)) return (row) => row as Value[];
   const getters = columns.map((column, place): ((row: Row) => Value) => {
     const from = places.indexOf(place);
     return from < 0 ? compile(defaultOf(column), [], environment) : (row) => row[from];

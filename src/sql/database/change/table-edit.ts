@@ -1,8 +1,9 @@
-import { encodeKey, type Key } from '../../../core/keys.js';
+import type { Key } from '../../../core/keys.js';
 import type { TableWrite } from '../../engine/engine-contract.js';
 import { SqlError } from '../../errors.js';
 import { compile } from '../../expressions/compile.js';
 import type { Table } from '../../plan/catalog.js';
+import { RowIndex } from '../../steps/row-index.js';
 import { keyMaker } from '../../values/order.js';
 import { toText } from '../../values/text.js';
 import type { Row, Value } from '../../values/types.js';
@@ -14,8 +15,10 @@ export class TableEdit {
   late = 0;
   private readonly rows: Row[] = [];
   private readonly weights: number[] = [];
-  /** The newest row of each key that it has touched. `null` if there is none. */
-  private readonly touched = new Map<unknown, Row | null>();
+  /** Numbers the keys that it has met. */
+  private readonly keys: RowIndex;
+  /** By that number, the newest row of a key that it has touched. `null` if there is none. */
+  private readonly touched: (Row | null | undefined)[] = [];
   private readonly generators: readonly (readonly [place: number, make: (row: Row) => Value])[];
   private readonly required: readonly number[];
   private readonly clockBefore: number;
@@ -33,10 +36,9 @@ export class TableEdit {
       generated ? [[place, compile(generated, inScope, scene.environment)] as const] : [],
     );
     this.required = columns.flatMap(({ notNull }, place) => (notNull ? [place] : []));
-    this.keyOf = keyMaker(
-      [...key],
-      key.map((place) => columns[place].type),
-    );
+    const keyTypes = key.map((place) => columns[place].type);
+    this.keyOf = keyMaker(key, keyTypes);
+    this.keys = new RowIndex(key, keyTypes, 'equal');
     this.clock = this.clockBefore = watermark ? scene.writes.clockOf(id) : -Infinity;
   }
 
@@ -63,9 +65,9 @@ export class TableEdit {
   rivalOf(row: Row): { readonly row: Row; readonly isOwn: boolean } | undefined {
     const { key, id } = this.table;
     if (!key) return undefined;
-    const own = this.touched.get(this.mapKey(row));
+    const own = this.touched[this.numberOf(row)];
     if (own !== undefined) return own === null ? undefined : { row: own, isOwn: true };
-    const stored = this.scene.engine.rowsOf(id).get(key.map((place) => row[place]));
+    const stored = this.scene.engine.rowsOf(id).withKeyOf(row);
     return stored && { row: stored, isOwn: false };
   }
 
@@ -78,13 +80,13 @@ export class TableEdit {
   /** Adds a row whose key is known to be free. */
   put(row: Row): void {
     const { key, watermark } = this.table;
-    if (key) this.touched.set(this.mapKey(row), row);
+    if (key) this.touched[this.numberOf(row)] = row;
     if (watermark) this.clock = Math.max(this.clock, Number(row[watermark.column]) - watermark.delay);
     this.push(row, 1);
   }
 
   remove(row: Row): void {
-    if (this.table.key) this.touched.set(this.mapKey(row), null);
+    if (this.table.key) this.touched[this.numberOf(row)] = null;
     this.push(row, -1);
   }
 
@@ -114,8 +116,9 @@ export class TableEdit {
     return [{ relation: table.id, delta: { rows, weights }, ...(table.watermark && { clock }) }];
   }
 
-  private mapKey(row: Row): unknown {
-    const key = this.keyOf(row);
-    return Array.isArray(key) ? encodeKey(key) : key;
+  private numberOf(row: Row): number {
+    const number = this.keys.numberOf(row);
+    if (number === this.touched.length) this.touched.push(undefined);
+    return number;
   }
 }

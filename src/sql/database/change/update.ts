@@ -2,6 +2,7 @@
 import { bindQuery } from '../../binder/bind.js';
 import { SqlError } from '../../errors.js';
 import type { Table } from '../../plan/catalog.js';
+import { rowIn } from '../../steps/delta.js';
 import type { ExpressionTree, Name } from '../../syntax/expression-tree.js';
 import type { FromTree, QueryTree, RelationName } from '../../syntax/query-tree.js';
 import type { Delete, Span, Update } from '../../syntax/statement-tree.js';
@@ -21,7 +22,7 @@ export function checkNotAppendOnly({ isAppendOnly, name }: Table, at: number): v
 
 /** A copy of `row` that has the first of `values` at `targets`. */
 export function withValues(row: Row, targets: readonly Target[], values: Row): Value[] {
-  const changed = row.slice();
+  const changed = rowIn(row, 0, row.length);
   for (let i = 0; i < targets.length; i++) changed[targets[i].place] = values[i];
   return changed;
 }
@@ -46,7 +47,7 @@ export function bindUpdate(statement: Update & Span, scene: Scene): BoundStateme
     async run() {
       const edit = new TableEdit(table, scene);
       const updated = (await readOnce(query, scene)).map((found) => {
-        const old = found.slice(targets.length);
+        const old = rowIn(found, targets.length, table.columns.length);
         if (mayMoveKeys) edit.remove(old);
         else edit.push(old, -1);
         return edit.complete(withValues(old, targets, found));

@@ -70,7 +70,7 @@ export class RowLogs {
   /** Logs an epoch. `relations` hold their rows from before it, and `catalog` is there if it has changed. */
   save(
     relations: ReadonlyMap<number, StoredRows>,
-    changes: ReadonlyMap<number, readonly Delta[]>,
+    changes: (relation: number) => Iterable<Delta>,
     catalog: Catalog | undefined,
   ): PortState['stores'] {
     const next = new Map<string, History>();
@@ -79,7 +79,7 @@ export class RowLogs {
     next.set(CATALOG, catalog ? this.append(NO_HISTORY, serialize(catalog), 0) : before);
     for (const [id, rows] of relations) {
       const history = this.compacted(this.committed.get(String(id)) ?? NO_HISTORY, rows);
-      next.set(String(id), (changes.get(id) ?? []).reduce(this.appendRows, history));
+      next.set(String(id), this.appendAll(history, changes(id)));
     }
     return Object.fromEntries(
       [...next].filter(([, { logs }]) => logs.length > 0).map(([store, { logs }]) => [store, logs]),
@@ -102,16 +102,17 @@ export class RowLogs {
   private compacted(history: History, rows: StoredRows): History {
     const limit = 2 * (rows.size + CHUNK_ROWS) + this.slackBytes / ROW_BYTES;
     if (history.cost <= limit && history.logs.length <= MAX_LOGS) return history;
-    return this.appendRows(NO_HISTORY, rows.asDelta());
+    return this.appendAll(NO_HISTORY, rows.snapshot());
   }
 
-  private readonly appendRows = (before: History, { rows, weights }: Delta): History => {
+  private appendAll(before: History, deltas: Iterable<Delta>): History {
     let history = before;
-    for (const piece of inPieces(rows, weights)) {
-      history = this.append(history, toBytes(toColumns(piece)), piece.rows.length + CHUNK_ROWS);
+    for (const { rows, weights } of deltas) {
+      for (const piece of inPieces(rows, weights))
+        history = this.append(history, toBytes(toColumns(piece)), piece.rows.length + CHUNK_ROWS);
     }
     return history;
-  };
+  }
 
   private append({ logs, cost }: History, chunk: Uint8Array, added: number): History {
     const last = logs.at(-1)?.name;

@@ -23,7 +23,7 @@ interface Prepared {
   readonly catalog: Catalog;
   readonly relations: ReadonlyMap<number, StoredRows>;
   readonly clocks: ReadonlyMap<number, number>;
-  readonly deltas: ReadonlyMap<number, readonly Delta[]>;
+  readonly deltas: ReadonlyMap<number, readonly Piece[]>;
 }
 
 /** Holds the catalog, and the rows of all tables and materialized views. They all change at once, at a commit. */
@@ -35,9 +35,9 @@ export class RowsPort implements Port {
   committed = 0;
   private waiting: Change[] = [];
   private logs: RowLogs | undefined;
-  /** What has arrived in the open epoch. */
+  /** What has arrived in the open epoch. Pieces stay packed until they are applied, so that their rows die young. */
   private receipt = 0;
-  private deltas = new Map<number, Delta[]>();
+  private deltas = new Map<number, Piece[]>();
   private prepared: Prepared | undefined;
 
   constructor(
@@ -75,7 +75,7 @@ export class RowsPort implements Port {
   write(records: Records): void {
     for (const piece of records.read() as Piece[]) {
       if (piece.channel === CHANNELS.receipt) this.receipt = numberIn(piece);
-      else this.note(Number(piece.channel), unpack(piece));
+      else this.note(piece);
     }
   }
 
@@ -85,7 +85,7 @@ export class RowsPort implements Port {
     for (const change of this.waiting) {
       if (change.number > receipt) break;
       for (const { relation, delta, clock } of change.writes) {
-        this.note(relation, delta);
+        this.note({ channel: CHANNELS.changes(relation), ...delta });
         if (clock !== undefined && clock > (clocks.get(relation) ?? -Infinity)) {
           clocks = new Map(clocks).set(relation, clock);
         }
@@ -102,7 +102,8 @@ export class RowsPort implements Port {
   save(): PortState {
     const { catalog, relations, clocks, deltas } = this.prepared as Prepared;
     if (!this.logs) return {};
-    const stores = this.logs.save(relations, deltas, catalog === this.catalog ? undefined : catalog);
+    const changes = (id: number): Iterable<Delta> => unpacked(deltas.get(id) ?? []);
+    const stores = this.logs.save(relations, changes, catalog === this.catalog ? undefined : catalog);
     return { stores, unkeyed: [...clocks] };
   }
 
@@ -116,16 +117,23 @@ export class RowsPort implements Port {
     this.relations = relations;
     this.clocks = clocks;
     this.committed = receipt;
-    const misfits = [...deltas].filter(([id, changes]) => relations.get(id)?.apply(changes) === false);
+    const misfits = [...deltas].filter(
+      ([id, changes]) => relations.get(id)?.apply(unpacked(changes)) === false,
+    );
     for (const [id] of misfits) this.onMisfit(id);
-    for (const [id, changes] of deltas) relations.get(id)?.announce(changes, epoch);
+    for (const [id, changes] of deltas) relations.get(id)?.announce(unpacked(changes), epoch);
   }
 
-  private note(relation: number, delta: Delta): void {
+  private note(piece: Piece): void {
+    const relation = Number(piece.channel);
     const deltas = this.deltas.get(relation) ?? [];
     this.deltas.set(relation, deltas);
-    deltas.push(delta);
+    deltas.push(piece);
   }
+}
+
+function* unpacked(pieces: readonly Piece[]): Generator<Delta> {
+  for (const piece of pieces) yield unpack(piece);
 }
 
 function relationsOf(

@@ -1,13 +1,13 @@
-import type { Key } from '../../../core/keys.js';
-import { KeyIndex } from '../../../state/key-index.js';
 import type { MaterializedView, Table } from '../../plan/catalog.js';
+import { isIdentical } from '../../steps/row-hash.js';
 import type { Delta } from '../../steps/step.js';
-import { keyMaker } from '../../values/order.js';
-import type { Row, Value } from '../../values/types.js';
+import { normaliser } from '../../values/order.js';
+import type { Row } from '../../values/types.js';
 import type { RelationRows } from '../engine-contract.js';
-import { identityOf, NetChanges } from '../net-changes.js';
+import { NetChanges } from '../net-changes.js';
+import { NOWHERE, PlaceIndex } from './place-index.js';
+import { RowPages } from './row-pages.js';
 
-const NOWHERE = -1;
 const MIN_HOLES = 1024;
 
 /**
@@ -16,51 +16,47 @@ const MIN_HOLES = 1024;
  */
 export class StoredRows implements RelationRows {
   size = 0;
-  /** By place. A row that has left leaves a hole. */
-  private rows: (Row | undefined)[] = [];
-  private counts: number[] = [];
-  /** By place, for as many as are indexed: the place of the last identical row before it. */
-  private earlier: number[] = [];
+  private pages: RowPages;
   private holes = 0;
-  private readonly index = new KeyIndex();
-  /** By entry of the index: the place of its newest row. */
-  private readonly places: number[] = [];
+  private readonly index: PlaceIndex;
+  /**
+   * There if rows seldom or never leave, so that they are best indexed only when one does. By place, for
+   * as many as are indexed: the place of the last identical row before it. The index has the newest.
+   */
+  private earlier: number[] | undefined;
   private readonly isKeyed: boolean;
-  /** False if rows seldom or never leave, so that the index is best made only when one does. */
-  private readonly indexesAtOnce: boolean;
-  private readonly keyOfRow: (row: Row) => Key;
-  private readonly keyOfValues: (values: Row) => Key;
+  private readonly positions: readonly number[];
   private readonly followers = new Set<(delta: Delta, epoch: number) => void>();
 
   constructor({ kind, key, columns, isAppendOnly }: Table | MaterializedView) {
-    const types = (key ?? []).map((place) => columns[place].type);
+    this.pages = new RowPages(columns.length);
+    this.positions = [...columns.keys()];
     this.isKeyed = key !== undefined;
-    this.indexesAtOnce = this.isKeyed || (kind !== 'table' && !isAppendOnly);
-    this.keyOfRow = key ? keyMaker(key, types) : identityOf;
-    this.keyOfValues = keyMaker([...types.keys()], types);
+    if (!key && (kind === 'table' || isAppendOnly)) this.earlier = [];
+    this.index = new PlaceIndex(
+      (key ?? this.positions).map((position) => ({
+        position,
+        normalise: key && normaliser(columns[position].type),
+      })),
+    );
   }
 
   all(): Row[] {
-    const { rows, counts } = this;
     const all = new Array<Row>(this.size);
     let next = 0;
-    for (let place = 0; place < rows.length; place++) {
-      for (let copies = counts[place]; copies > 0; copies--) all[next++] = rows[place] as Row;
+    for (const { rows, weights } of this.snapshot()) {
+      for (let i = 0; i < rows.length; i++) for (let n = weights[i]; n > 0; n--) all[next++] = rows[i];
     }
     return all;
   }
 
-  /** Each row with the number of its copies. */
-  asDelta(): Delta {
-    return {
-      rows: this.rows.filter((row) => row !== undefined),
-      weights: this.counts.filter((count) => count > 0),
-    };
+  snapshot(picks = this.positions): Iterable<Delta> {
+    return this.pages.snapshot(picks);
   }
 
-  get(values: readonly Value[]): Row | undefined {
-    const entry = this.index.find(this.keyOfValues(values));
-    return entry < 0 ? undefined : this.rows[this.places[entry]];
+  withKeyOf(row: Row): Row | undefined {
+    const place = this.index.find(row, this.pages);
+    return place === NOWHERE ? undefined : this.pages.rowAt(place);
   }
 
   follow(hear: (delta: Delta, epoch: number) => void): () => void {
@@ -90,12 +86,12 @@ export class StoredRows implements RelationRows {
       fits = false;
       if (this.isKeyed) this.force(row, weights[i]);
     }
-    if (this.holes > Math.max(MIN_HOLES, this.rows.length / 2)) this.closeHoles();
+    if (this.holes > Math.max(MIN_HOLES, this.pages.length / 2)) this.closeHoles();
     return fits;
   }
 
   /** Tells its followers of changes that have been applied. */
-  announce(deltas: readonly Delta[], epoch: number): void {
+  announce(deltas: Iterable<Delta>, epoch: number): void {
     if (this.followers.size === 0) return;
     const changes = new NetChanges();
     for (const delta of deltas) changes.addAll(delta);
@@ -106,75 +102,63 @@ export class StoredRows implements RelationRows {
   /** Gives the part of the weight that can't be applied yet. */
   private change(row: Row, weight: number): number {
     if (weight < 0) return -this.remove(row, -weight);
-    if (this.indexesAtOnce) {
-      const key = this.keyOfRow(row);
-      const entry = this.index.find(key);
-      if (this.isKeyed && (entry >= 0 || weight > 1)) return weight;
-      if (entry >= 0) {
-        this.counts[this.places[entry]] += weight;
-        this.size += weight;
-        return 0;
-      }
-      this.enter(key, entry);
+    const { pages, index } = this;
+    const place = this.earlier ? NOWHERE : index.find(row, pages);
+    if (this.isKeyed && (place !== NOWHERE || weight > 1)) return weight;
+    if (place !== NOWHERE) pages.addTo(place, weight);
+    else {
+      if (!this.earlier) index.set(pages.length);
+      pages.push(row, weight);
     }
-    this.rows.push(row);
-    this.counts.push(weight);
     this.size += weight;
     return 0;
   }
 
   /** Lets the key alone decide which row leaves. */
   private force(row: Row, weight: number): void {
-    const entry = this.index.find(this.keyOfRow(row));
-    if (entry >= 0) this.remove(this.rows[this.places[entry]] as Row, 1);
+    const old = this.withKeyOf(row);
+    if (old) this.remove(old, 1);
     if (weight > 0) this.change(row, 1);
-  }
-
-  /** Indexes the next place. `entry` is what the index has just found for `key`. */
-  private enter(key: Key, entry: number): void {
-    const place = this.earlier.push(entry < 0 ? NOWHERE : this.places[entry]) - 1;
-    this.places[entry < 0 ? this.index.add(key) : entry] = place;
   }
 
   /** Gives the number of copies that were not there. */
   private remove(row: Row, copies: number): number {
-    const { rows, counts, earlier, places, index } = this;
-    while (earlier.length < rows.length) {
-      const key = this.keyOfRow(rows[earlier.length] as Row);
-      this.enter(key, index.find(key));
+    const { pages, earlier, index } = this;
+    while (earlier && earlier.length < pages.length) {
+      earlier.push(index.find(pages.rowAt(earlier.length), pages));
+      index.set(earlier.length - 1);
     }
-    const entry = index.find(this.keyOfRow(row));
-    if (entry < 0 || !areIdentical(rows[places[entry]] as Row, row)) return copies;
+    let place = index.find(row, pages);
+    if (place === NOWHERE || (this.isKeyed && !this.isAt(place, row))) return copies;
     let left = copies;
-    while (left > 0 && places[entry] !== NOWHERE) {
-      const place = places[entry];
-      const taken = Math.min(left, counts[place]);
+    while (left > 0 && place !== NOWHERE) {
+      const taken = Math.min(left, pages.countAt(place));
       left -= taken;
-      counts[place] -= taken;
-      if (counts[place] > 0) break;
-      rows[place] = undefined;
+      if (pages.addTo(place, -taken) > 0) break;
       this.holes++;
-      places[entry] = earlier[place];
+      place = earlier ? earlier[place] : NOWHERE;
     }
-    if (places[entry] === NOWHERE) index.delete(entry);
+    if (place === NOWHERE) index.delete();
+    else index.set(place);
     this.size -= copies - left;
     return left;
   }
 
+  private isAt(place: number, row: Row): boolean {
+    for (let i = 0; i < row.length; i++) if (!isIdentical(this.pages.valueAt(place, i), row[i])) return false;
+    return true;
+  }
+
   private closeHoles(): void {
-    const { rows, places } = this;
-    let next = 0;
-    const moves = Int32Array.from(rows, (row) => (row ? next++ : NOWHERE));
-    const moved = (place: number): number => (place === NOWHERE ? NOWHERE : moves[place]);
-    const stays = (_: unknown, place: number): boolean => rows[place] !== undefined;
-    for (let entry = 0; entry < places.length; entry++) places[entry] = moved(places[entry]);
-    this.earlier = this.earlier.filter(stays).map(moved);
-    this.counts = this.counts.filter(stays);
-    this.rows = rows.filter(stays);
+    const { pages } = this;
+    const moves = new Int32Array(pages.length);
+    for (let place = 0, next = 0; place < moves.length; place++)
+      moves[place] = pages.countAt(place) > 0 ? next++ : NOWHERE;
+    this.index.move(moves);
+    this.earlier = this.earlier
+      ?.filter((_, place) => moves[place] !== NOWHERE)
+      .map((place) => (place === NOWHERE ? NOWHERE : moves[place]));
+    this.pages = pages.withoutHoles();
     this.holes = 0;
   }
-}
-
-function areIdentical(a: Row, b: Row): boolean {
-  return a === b || a.every((value, i) => Object.is(value, b[i]));
 }

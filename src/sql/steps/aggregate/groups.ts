@@ -36,7 +36,9 @@ export class GroupsStep implements Step {
     const keepsColumns = plan.emitsOnClose || plan.groups.some(({ type }) => normaliser(type));
     this.width = keepsColumns ? layout.blank.length : layout.groupsAt;
     this.store = context.store(this.width, 'groups');
-    this.lists = layout.listed.map((call) => new CallLists(call, context.store(1, `call-${call.output}`)));
+    this.lists = layout.listed.map(
+      (call) => new CallLists(call, context.store(1, `call-${call.output}`, 'plain')),
+    );
     this.intake = new Intake(feed, context, false);
     this.blankRow = filled(plan.groups.length + plan.calls.length, null);
     this.appliesAtOnce = plan.emitsOnClose === true && feed.isCombined && isAppendOnly;

@@ -1,4 +1,3 @@
-import { filled } from '../../../core/arrays.js';
 import { SqlError } from '../../errors.js';
 import type { Row, Value } from '../../values/types.js';
 import { DeltaBuilder, inPieces, NOTHING, PIECE_ROWS } from '../delta.js';
@@ -20,7 +19,6 @@ export const NO_MATCH: Verdict = { matches: 0, unknowns: 0, match: undefined };
 /** Judges pairs of rows, and makes a join's rows from them. */
 export class JoinOutput {
   private readonly out = new DeltaBuilder();
-  private readonly blank: Row;
   private readonly leftAt: number;
   private readonly rightAt: number;
 
@@ -28,7 +26,6 @@ export class JoinOutput {
     private readonly spec: JoinSpec,
     private readonly context: StepContext,
   ) {
-    this.blank = filled(spec.leftWidth + spec.rightWidth, null);
     this.leftAt = spec.isSwapped ? spec.rightWidth : 0;
     this.rightAt = spec.isSwapped ? 0 : spec.leftWidth;
   }
@@ -106,9 +103,9 @@ export class JoinOutput {
   private joined(left: Row, right: Row | undefined): Row {
     const { leftAt, rightAt } = this;
     const { leftWidth, rightWidth } = this.spec;
-    const row = this.blank.slice();
+    const row = new Array<Value>(leftWidth + rightWidth);
     for (let i = 0; i < leftWidth; i++) row[leftAt + i] = left[i];
-    if (right) for (let i = 0; i < rightWidth; i++) row[rightAt + i] = right[i];
+    for (let i = 0; i < rightWidth; i++) row[rightAt + i] = right ? right[i] : null;
     return row;
   }
 }

@@ -1,13 +1,14 @@
 import { filled } from '../../../core/arrays.js';
 import type { Key } from '../../../core/keys.js';
 import type { KeyedStore } from '../../../state/keyed-store.js';
-import { SortedLists } from '../../../state/sorted-lists.js';
 import { type Clocks, valueOfBound } from '../../plan/bound.js';
 import type { Expiry } from '../../plan/plan.js';
 import { type Comparator, type OrderKey, totalOrder } from '../../values/order.js';
 import type { Row, Type, Value } from '../../values/types.js';
+import { rowIn } from '../delta.js';
 import { slotOfTime, takeExpired } from '../group-places.js';
 import type { StepContext } from '../step.js';
+import { RowLists } from './row-lists.js';
 
 /** What a join knows of one of its inputs. */
 export interface SideShape {
@@ -41,8 +42,7 @@ export class Side {
   private range: Range | undefined;
 
   private readonly heads: KeyedStore<Value>;
-  private readonly nodes: KeyedStore<unknown>;
-  private readonly lists: SortedLists<number, Row>;
+  private readonly lists: RowLists;
   /** A key is in the slot of a time by which its first row has expired. */
   private readonly timers: KeyedStore<never> | undefined;
   private readonly rowWidth: number;
@@ -59,9 +59,8 @@ export class Side {
     this.rowWidth = shape.types.length + notes;
     this.head = filled<Value>(this.rowWidth + (shape.expiry ? 2 : 1), null);
     this.heads = context.store(this.head.length, name);
-    this.nodes = context.store(1, `${name}-lists`);
     this.timers = shape.expiry && context.store(0, `${name}-timers`);
-    this.lists = new SortedLists(this.nodes, this.compare);
+    this.lists = new RowLists(context, name, this.rowWidth, this.compare);
   }
 
   canMatch(row: Row): boolean {
@@ -85,7 +84,7 @@ export class Side {
     const weight = heads.values[at + this.rowWidth] as number;
     if (weight === 0) this.lists.scan(key, this.collect, range?.isBefore);
     else {
-      const row = heads.values.slice(at, at + this.rowWidth);
+      const row = rowIn(heads.values, at, this.rowWidth);
       if (!range?.isBefore(row)) this.collect(row, weight);
     }
     return this.found;
@@ -103,9 +102,9 @@ export class Side {
     const { values } = heads;
     const copies = values[at + rowWidth] as number;
     if (copies === 0) {
-      if (lists.addTo(key, row, weight) <= 0 && this.nodes.slot(0).find(key) < 0) this.deleteHead(key, at);
+      if (lists.addTo(key, row, weight) <= 0 && !lists.has(key)) this.deleteHead(key, at);
     } else {
-      const only = values.slice(at, at + rowWidth);
+      const only = rowIn(values, at, rowWidth);
       const isSame = this.compare(only, row) === 0;
       if (isSame && copies + weight <= 0) this.deleteHead(key, at);
       else if (isSame) values[heads.edit(key) * head.length + rowWidth] = copies + weight;
@@ -113,8 +112,8 @@ export class Side {
         heads.edit(key);
         values.fill(null, at, at + rowWidth);
         values[at + rowWidth] = 0;
-        lists.set(key, only, copies);
-        lists.set(key, row, weight);
+        lists.addTo(key, only, copies);
+        lists.addTo(key, row, weight);
       }
     }
     if (weight > 0 && this.shape.expiry && this.dueOf(row) < (values[at + rowWidth + 1] as number))
@@ -147,7 +146,7 @@ export class Side {
     this.rows.length = 0;
     this.weights.length = 0;
     this.heads.release();
-    this.nodes.release();
+    this.lists.release();
     this.timers?.release();
   }
 

@@ -30,12 +30,12 @@ export class SessionState {
     context: StepContext,
   ) {
     const timeOf = (place: Place): Time => (typeof place === 'object' ? sessions.timeOf(place) : place);
-    this.store = context.store(1, 'rows');
+    this.store = context.store(1, 'rows', 'plain');
     this.rows = new SortedLists(this.store, (a: Place, b: Place) => {
       if (typeof a === 'object' && typeof b === 'object') return order(a, b);
       return compareTimes(timeOf(a), timeOf(b)) || (typeof a === 'object' ? 1 : -1);
     });
-    this.spans = new SortedLists(context.store(1, 'sessions'), compareTimes);
+    this.spans = new SortedLists(context.store(1, 'sessions', 'plain'), compareTimes);
   }
 
   /** When the partition's first session can be freed. */

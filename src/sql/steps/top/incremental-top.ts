@@ -36,9 +36,9 @@ export class IncrementalTop implements Step {
     context: StepContext,
   ) {
     const { offset, limit, withTies, expiry, input } = plan;
-    this.store = context.store(1, 'rows');
+    this.store = context.store(1, 'rows', 'plain');
     this.lists = new SortedLists(this.store, layout.order);
-    this.cuts = new KeyedValues(context.store(1, 'cuts'));
+    this.cuts = new KeyedValues(context.store(1, 'cuts', 'plain'));
     this.expiry = expiry && {
       alarms: new Alarms(context.store(0, 'alarms')),
       position: positionOf(expiry.column, columnsOf(input)),
