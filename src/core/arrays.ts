@@ -3,9 +3,14 @@
  * it, number by number, when it meets code that also handles other arrays.
  */
 export function filled<T>(length: number, value: T): T[] {
+  return unfilled<T>(length).fill(value);
+}
+
+/** The same, for a caller that sets every item. */
+export function unfilled<T>(length: number): T[] {
   const array = new Array(length);
   if (length > 0) array[0] = null;
-  return array.fill(value);
+  return array;
 }
 
 /** The same, with nothing in it yet. */

@@ -7,13 +7,13 @@
  */
 import { types } from 'node:util';
 import { deserialize, serialize } from 'node:v8';
-import { filled, isRepeated, weave } from '../core/arrays.js';
+import { filled, isRepeated, unfilled, weave } from '../core/arrays.js';
 import { objectBuilder } from '../core/object-builder.js';
 import { fromParcel, isPrimitive, type Parcel, toParcel } from '../core/parcel.js';
 
 export type Column =
   | { readonly kind: 'constant'; readonly value: unknown; readonly length: number }
-  | { readonly kind: 'numbers'; readonly values: Float64Array }
+  | { readonly kind: 'numbers'; readonly values: Float64Array | Int32Array }
   | { readonly kind: 'strings'; readonly text: string; readonly lengths: Uint8Array }
   | { readonly kind: 'primitives'; readonly values: readonly unknown[] }
   | { readonly kind: 'objects'; readonly fields: readonly string[]; readonly columns: readonly Column[] }
@@ -37,13 +37,13 @@ export function encode(values: readonly unknown[]): Column {
 }
 
 /** The same for arrays of one length that we made ourselves, so that they need no checking. */
-export function encodeTuples(values: readonly unknown[]): Column {
+export function encodeTuples(values: readonly unknown[], encodeField = encode): Column {
   if (values.length < MIN_LENGTH) return encode(values);
   const tuples = values as readonly (readonly unknown[])[];
   const columns = tuples[0].map((_, field) => {
-    const cells = filled<unknown>(tuples.length, null);
+    const cells = unfilled<unknown>(tuples.length);
     for (let i = 0; i < tuples.length; i++) cells[i] = tuples[i][field];
-    return encode(cells);
+    return encodeField(cells);
   });
   return { kind: 'tuples', length: tuples.length, columns };
 }
@@ -75,7 +75,7 @@ class Encoder {
     const lengths = new Uint32Array(values.length);
     let total = 0;
     for (let i = 0; i < values.length; i++) total += lengths[i] = values[i].length;
-    const flat = new Array<unknown>(total);
+    const flat = unfilled<unknown>(total);
     let next = 0;
     for (const array of values) for (let i = 0; i < array.length; i++) flat[next++] = array[i];
     const items = this.column(flat, depth + 1);
@@ -111,7 +111,7 @@ class Encoder {
 class PlainEncoder extends Encoder {
   override column(values: readonly unknown[]): Column {
     const first = values[0];
-    if (isPrimitive(first)) return primitives(values) ?? encode(values);
+    if (isPrimitive(first)) return integers(values) ?? primitives(values) ?? encode(values);
     if (Array.isArray(first))
       return (values.every(Array.isArray) && this.arrays(values, 0)) || encode(values);
     return this.objects(values, 0) ?? this.twoShapes(values);
@@ -132,6 +132,22 @@ function isPlainArray(value: unknown): value is unknown[] {
   if (types.isProxy(value)) return false;
   const keys = Object.keys(value);
   return keys.length === value.length && (keys.length === 0 || keys.at(-1) === String(keys.length - 1));
+}
+
+/** They take half the bytes, and V8 does not make an object of each when they are read. */
+function integers(values: readonly unknown[]): Column | undefined {
+  if (!isInt32(values[0])) return undefined;
+  const numbers = new Int32Array(values.length);
+  for (let i = 0; i < numbers.length; i++) {
+    const value = values[i];
+    if (!isInt32(value)) return undefined;
+    numbers[i] = value;
+  }
+  return { kind: 'numbers', values: numbers };
+}
+
+function isInt32(value: unknown): value is number {
+  return typeof value === 'number' && (value | 0) === value && (value !== 0 || 1 / value > 0);
 }
 
 function primitives(values: readonly unknown[]): Column | undefined {
@@ -225,8 +241,8 @@ function total(lengths: Uint8Array | Uint32Array, count: number): number {
   return sum;
 }
 
-function toArray(numbers: Float64Array): number[] {
-  const array = filled(numbers.length, 0);
+function toArray(numbers: Float64Array | Int32Array): number[] {
+  const array = unfilled<number>(numbers.length);
   for (let i = 0; i < numbers.length; i++) array[i] = numbers[i];
   return array;
 }
@@ -242,7 +258,7 @@ function cut(whole: string | unknown[], from: number, lengths: Uint8Array | Uint
 function zip(length: number, cells: readonly unknown[][]): unknown[] {
   const tuples = new Array<unknown>(length);
   for (let i = 0; i < length; i++) {
-    const tuple = new Array<unknown>(cells.length);
+    const tuple = unfilled<unknown>(cells.length);
     for (let field = 0; field < cells.length; field++) tuple[field] = cells[field][i];
     tuples[i] = tuple;
   }

@@ -2,7 +2,7 @@ import { deepStrictEqual } from 'node:assert';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { registerClass } from '../../src/core/classes.js';
-import { decode, encode, encodeTuples, fromBytes, toBytes } from '../../src/mailbox/columns.js';
+import { decode, encode, encodePlain, encodeTuples, fromBytes, toBytes } from '../../src/mailbox/columns.js';
 
 import { Records } from '../../src/mailbox/records.js';
 
@@ -78,6 +78,18 @@ test('buffers and registered classes keep their prototypes, between threads and 
       const pairs = values.map((value, i) => [i, value]);
       deepStrictEqual(decode(structuredClone(encodeTuples(pairs))), pairs);
     }),
+    RUNS,
+  );
+});
+
+test('plain values come back the same whether or not they are checked', () => {
+  fc.assert(
+    fc.property(
+      batches({ leaves: [fc.integer(), fc.constantFrom(0, -0, 2 ** 31)], wrappers: [] }),
+      (values) => {
+        deepStrictEqual(fromBytes(toBytes([encodePlain(values)])), [cross(values)]);
+      },
+    ),
     RUNS,
   );
 });

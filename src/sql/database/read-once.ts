@@ -1,5 +1,6 @@
 /** Answers a query that is read once. It runs the steps that a view would, in place, for one epoch. */
 import { HeapStore } from '../../state/heap-store.js';
+import { MAX_RESULT_ROWS } from '../limits.js';
 import { lower } from '../lowering/lower.js';
 import { optimise } from '../optimiser/optimise.js';
 import type { Source } from '../plan/catalog.js';
@@ -11,8 +12,10 @@ import { type Delta, inOrder, type ScanNode, type StepContext, type StepNode } f
 import { rowComparator } from '../values/order.js';
 import type { Row } from '../values/types.js';
 import { withLookups } from './lookups.js';
-import { type PassRows, Results } from './results.js';
+import { type PassRows, Results, tooManyRows } from './results.js';
 import type { Scene } from './statement.js';
+
+export type TakeRows = (rows: readonly Row[]) => Promise<void> | void;
 
 const ONCE: StepContext = {
   store: (width) => new HeapStore(width),
@@ -39,6 +42,17 @@ export async function readOnce(query: Query, scene: Scene, pass?: PassRows): Pro
     rows.sort(rowComparator(keys));
   }
   return columns.length > query.width ? rows.map((row) => row.slice(0, query.width)) : rows;
+}
+
+/** The same for a statement that keeps what it reads in another form. `take` gets all the rows, some at a time. */
+export async function readInto(query: Query, scene: Scene, take: TakeRows): Promise<void> {
+  let count = 0;
+  const pass = async (rows: readonly Row[]): Promise<void> => {
+    count += rows.length;
+    if (count > MAX_RESULT_ROWS) throw tooManyRows();
+    await take(rows);
+  };
+  await take(await readOnce(query, scene, query.order.length === 0 ? pass : undefined));
 }
 
 /** A LIMIT with no ORDER BY takes any rows, so the query can stop as soon as it has enough. */

@@ -55,7 +55,7 @@ export class Results {
   }
 }
 
-function tooManyRows(): SqlError {
+export function tooManyRows(): SqlError {
   const reason = `a result may have at most ${MAX_RESULT_ROWS.toLocaleString('en')} rows`;
   return new SqlError('program_limit_exceeded', reason, { hint: 'Add a LIMIT, or write it to a sink.' });
 }

@@ -1,5 +1,6 @@
 /** The job behind a database. It keeps the catalog's views up to date, and knows nothing of SQL's text. */
 import type { Catalog } from '../plan/catalog.js';
+import type { RowPages } from '../rows/row-pages.js';
 import type { Delta } from '../steps/step.js';
 import type { Row } from '../values/types.js';
 
@@ -19,7 +20,7 @@ export interface RelationRows {
 /** What one statement does to a table. It has been checked: no key is taken twice, and no row is late. */
 export interface TableWrite {
   readonly relation: number;
-  readonly delta: Delta;
+  readonly changes: RowPages;
   /** Its clock after these rows, if it has one. */
   readonly clock?: number;
 }

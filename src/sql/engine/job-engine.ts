@@ -52,7 +52,7 @@ export class JobEngine implements Engine {
   ) {
     const { threads, stateDir } = options;
     this.rows = new RowsPort(catalog, setting.tuning, (relation) => this.reports.misfit(relation));
-    this.intake = new Intake(this.rows, threads > 0);
+    this.intake = new Intake(this.rows);
     this.reports = new Reports(() => this.run.state, this.rows, options);
     this.run = new JobRun({
       ...setting,

@@ -1,3 +1,4 @@
+import { unfilled } from '../../core/arrays.js';
 import type { Row, Value } from '../values/types.js';
 import type { Delta } from './step.js';
 
@@ -41,7 +42,7 @@ export function* inPieces(rows: readonly Row[], weights?: readonly number[]): Ge
 
 /** The row whose values lie in `cells` from `start` on. This loop is compiled in place, and `slice` is not. */
 export function rowIn(cells: readonly Value[], start: number, width: number): Value[] {
-  const row = new Array<Value>(width);
+  const row = unfilled<Value>(width);
   for (let i = 0; i < width; i++) row[i] = cells[start + i];
   return row;
 }
@@ -49,5 +50,12 @@ export function rowIn(cells: readonly Value[], start: number, width: number): Va
 /** The rows with only the columns at `picks`. */
 export function withPicks(rows: readonly Row[], picks: readonly number[]): readonly Row[] {
   const isWhole = picks.length === rows[0]?.length && picks.every((place, i) => place === i);
-  return isWhole ? rows : rows.map((row) => picks.map((place) => row[place]));
+  return isWhole ? rows : rows.map((row) => pick(row, 0, picks));
+}
+
+/** The values at `picks` of the row that lies in `cells` from `start` on. */
+export function pick(cells: readonly Value[], start: number, picks: readonly number[]): Row {
+  const row = unfilled<Value>(picks.length);
+  for (let i = 0; i < picks.length; i++) row[i] = cells[start + picks[i]];
+  return row;
 }

@@ -1,3 +1,4 @@
+import type { Key } from '../../../core/keys.js';
 import { bindOverRow } from '../../binder/bind.js';
 import { SqlError } from '../../errors.js';
 import { compile, evaluate } from '../../expressions/compile.js';
@@ -6,7 +7,7 @@ import type { ExpressionTree } from '../../syntax/expression-tree.js';
 import type { QueryTree } from '../../syntax/query-tree.js';
 import type { Insert, Span } from '../../syntax/statement-tree.js';
 import type { Row, Value } from '../../values/types.js';
-import { readOnce } from '../read-once.js';
+import { readInto, readOnce, type TakeRows } from '../read-once.js';
 import { placesOf, tableNamed } from '../relations.js';
 import type { BoundStatement, Scene } from '../statement.js';
 import { assigned, bindValuesFor, checkWritable, defaultOf, type Target } from './assign.js';
@@ -21,7 +22,8 @@ const MAX_SHARING_ROWS = 1000;
 /** The rows that a statement gives, with a value for each of `places`. */
 interface Given {
   readonly places: readonly number[];
-  rows(): Promise<readonly Row[]>;
+  /** Those of VALUES come all at once. */
+  read(take: TakeRows): Promise<void>;
 }
 
 /** True if its rows depend on no table, so that it need not wait for earlier writes. */
@@ -40,24 +42,30 @@ export function bindInsert(statement: Insert & Span, scene: Scene): BoundStateme
     columns: returning.columns,
     async run() {
       const { writes } = scene;
+      const sharesCommit = isBlind(statement);
       const edit = new TableEdit(table, scene);
       const widen = widener(given.places, table, scene);
-      const offered = (await given.rows()).map((row) => edit.complete(widen(row)));
-      const keys = table.key && isBlind(statement) ? offered.map(edit.keyOf) : [];
-      const mayConflict = (row: Row, i: number): boolean =>
-        writes.isClaimed(table.id, keys[i]) || edit.rivalOf(row) !== undefined;
-      if (keys.length > 0 && offered.some(mayConflict)) await writes.settle();
-      const written: Row[] = [];
-      for (const row of offered) {
-        if (edit.isLate(row)) continue;
-        const rival = edit.rivalOf(row);
-        if (!rival) edit.put(row);
-        const kept = rival ? await settleConflict(row, rival, edit) : row;
-        if (kept) written.push(kept);
-      }
-      const rows = await returning.of(written);
-      await scene.commit(edit.toWrites(), isBlind(statement) ? keys : undefined);
-      return { rows, count: written.length, late: edit.late };
+      let claims: Key[] | undefined;
+      await given.read(async (some) => {
+        const offered = some.map((row) => edit.complete(widen(row)));
+        if (sharesCommit) {
+          const keys = table.key ? offered.map(edit.keyOf) : [];
+          const mayConflict = (key: Key, i: number): boolean =>
+            writes.isClaimed(table.id, key) || edit.rivalOf(offered[i]) !== undefined;
+          if (keys.some(mayConflict)) await writes.settle();
+          claims = keys;
+        }
+        for (const row of offered) {
+          if (edit.isLate(row)) continue;
+          const rival = edit.rivalOf(row);
+          if (!rival) edit.put(row);
+          const kept = rival ? await settleConflict(row, rival, edit) : row;
+          if (kept) returning.add(kept);
+        }
+      });
+      const rows = await returning.rows();
+      await scene.commit(edit.toWrites(), claims);
+      return { rows, count: returning.count, late: edit.late };
     },
   };
 }
@@ -70,7 +78,7 @@ function rowsOfValues(query: QueryTree): readonly (readonly ExpressionTree[])[] 
 }
 
 function bindGiven({ query, columns, at }: Insert & Span, table: Table, scene: Scene): Given {
-  if (!query) return { places: [], rows: async () => [[]] };
+  if (!query) return { places: [], read: async (take) => take([[]]) };
   const values = rowsOfValues(query);
   const all = table.columns.map((_, place) => place);
   // With no list of columns, a row may leave out the generated ones, or say DEFAULT for them.
@@ -88,7 +96,7 @@ function bindGiven({ query, columns, at }: Insert & Span, table: Table, scene: S
   const bound = bindValuesFor(query, targets, table, scene);
   const places = placesFor(bound.width, query.at);
   for (const [i, place] of places.entries()) checkWritable(table.columns[place], targets[i].at);
-  return { places, rows: () => readOnce(bound, scene) };
+  return { places, read: (take) => readInto(bound, scene, take) };
 }
 
 /** Each value takes the type of its column, not one that it has in common with those of other rows. */
@@ -117,7 +125,7 @@ function bindValues(
   });
   return {
     places,
-    async rows() {
+    async read(take) {
       const made: Row[] = [];
       for (const cells of rows) {
         const row: Value[] = [];
@@ -127,7 +135,7 @@ function bindValues(
         }
         made.push(row);
       }
-      return made;
+      await take(made);
     },
   };
 }

@@ -1,6 +1,5 @@
 import { bindQuery } from '../../binder/bind.js';
 import type { Table } from '../../plan/catalog.js';
-import type { Query } from '../../plan/plan.js';
 import type { Name } from '../../syntax/expression-tree.js';
 import type { FromTree, SelectItem } from '../../syntax/query-tree.js';
 import type { Field, Row } from '../../values/types.js';
@@ -25,7 +24,10 @@ export function standInFor(table: Table, name: Name, scene: Scene): StandIn {
 
 export interface Returning {
   readonly columns: readonly Field[] | undefined;
-  of(rows: readonly Row[]): Promise<Row[]>;
+  /** The rows that the statement has changed so far. */
+  count: number;
+  add(row: Row): void;
+  rows(): Promise<Row[]>;
 }
 
 /** RETURNING is a query of the rows that were changed. */
@@ -35,14 +37,19 @@ export function bindReturning(
   name: Name,
   scene: Scene,
 ): Returning {
-  if (items.length === 0) return { columns: undefined, of: async () => [] };
-  const changed = standInFor(table, name, scene);
-  const query: Query = bindQuery(selectTree(name.at, { items, from: [changed.tree] }), scene.context);
+  const changed = items.length > 0 ? standInFor(table, name, scene) : undefined;
+  const query = changed && bindQuery(selectTree(name.at, { items, from: [changed.tree] }), scene.context);
+  const kept: Row[] = [];
   return {
-    columns: fieldsOf(query),
-    of(rows) {
-      changed.fill(rows);
-      return readOnce(query, scene);
+    columns: query && fieldsOf(query),
+    count: 0,
+    add(row) {
+      this.count++;
+      if (query) kept.push(row);
+    },
+    async rows() {
+      changed?.fill(kept);
+      return query ? readOnce(query, scene) : [];
     },
   };
 }

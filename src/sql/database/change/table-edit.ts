@@ -1,10 +1,11 @@
 import type { Key } from '../../../core/keys.js';
-import type { TableWrite } from '../../engine/engine-contract.js';
+import type { RelationRows, TableWrite } from '../../engine/engine-contract.js';
 import { SqlError } from '../../errors.js';
 import { compile } from '../../expressions/compile.js';
 import type { Table } from '../../plan/catalog.js';
-import { RowIndex } from '../../steps/row-index.js';
-import { keyMaker } from '../../values/order.js';
+import { NOWHERE, PlaceIndex } from '../../rows/place-index.js';
+import { RowPages } from '../../rows/row-pages.js';
+import { keyMaker, normaliser } from '../../values/order.js';
 import { toText } from '../../values/text.js';
 import type { Row, Value } from '../../values/types.js';
 import type { Scene } from '../statement.js';
@@ -13,12 +14,10 @@ import type { Scene } from '../statement.js';
 export class TableEdit {
   /** The rows that were left out because their time is below the table's watermark. */
   late = 0;
-  private readonly rows: Row[] = [];
-  private readonly weights: number[] = [];
-  /** Numbers the keys that it has met. */
-  private readonly keys: RowIndex;
-  /** By that number, the newest row of a key that it has touched. `null` if there is none. */
-  private readonly touched: (Row | null | undefined)[] = [];
+  private readonly changes: RowPages;
+  /** The last change to each key that it has touched. */
+  private readonly touched: PlaceIndex;
+  private readonly stored: RelationRows;
   private readonly generators: readonly (readonly [place: number, make: (row: Row) => Value])[];
   private readonly required: readonly number[];
   private readonly clockBefore: number;
@@ -28,7 +27,7 @@ export class TableEdit {
 
   constructor(
     readonly table: Table,
-    private readonly scene: Scene,
+    scene: Scene,
   ) {
     const { columns, key = [], watermark, id } = table;
     const inScope = columns.map(({ name, type }, place) => ({ id: place, name, type }));
@@ -38,7 +37,11 @@ export class TableEdit {
     this.required = columns.flatMap(({ notNull }, place) => (notNull ? [place] : []));
     const keyTypes = key.map((place) => columns[place].type);
     this.keyOf = keyMaker(key, keyTypes);
-    this.keys = new RowIndex(key, keyTypes, 'equal');
+    this.changes = new RowPages(columns.length);
+    this.touched = new PlaceIndex(
+      key.map((position, i) => ({ position, normalise: normaliser(keyTypes[i]) })),
+    );
+    this.stored = scene.engine.rowsOf(id);
     this.clock = this.clockBefore = watermark ? scene.writes.clockOf(id) : -Infinity;
   }
 
@@ -63,11 +66,12 @@ export class TableEdit {
 
   /** The row that has the key of `row`, and whether this statement has put it there. */
   rivalOf(row: Row): { readonly row: Row; readonly isOwn: boolean } | undefined {
-    const { key, id } = this.table;
-    if (!key) return undefined;
-    const own = this.touched[this.numberOf(row)];
-    if (own !== undefined) return own === null ? undefined : { row: own, isOwn: true };
-    const stored = this.scene.engine.rowsOf(id).withKeyOf(row);
+    const { table, changes } = this;
+    if (!table.key) return undefined;
+    const place = this.touched.find(row, changes);
+    if (place !== NOWHERE)
+      return changes.countAt(place) > 0 ? { row: changes.rowAt(place), isOwn: true } : undefined;
+    const stored = this.stored.withKeyOf(row);
     return stored && { row: stored, isOwn: false };
   }
 
@@ -80,20 +84,19 @@ export class TableEdit {
   /** Adds a row whose key is known to be free. */
   put(row: Row): void {
     const { key, watermark } = this.table;
-    if (key) this.touched[this.numberOf(row)] = row;
+    if (key) this.touch(row);
     if (watermark) this.clock = Math.max(this.clock, Number(row[watermark.column]) - watermark.delay);
     this.push(row, 1);
   }
 
   remove(row: Row): void {
-    if (this.table.key) this.touched[this.numberOf(row)] = null;
+    if (this.table.key) this.touch(row);
     this.push(row, -1);
   }
 
   /** For a statement that neither frees nor takes a key, and so need not keep track of them. */
   push(row: Row, weight: 1 | -1): void {
-    this.rows.push(row);
-    this.weights.push(weight);
+    this.changes.push(row, weight);
   }
 
   conflict(row: Row): SqlError {
@@ -111,14 +114,14 @@ export class TableEdit {
 
   /** Nothing, if it has changed nothing. */
   toWrites(): TableWrite[] {
-    const { rows, weights, table, clock } = this;
-    if (rows.length === 0) return [];
-    return [{ relation: table.id, delta: { rows, weights }, ...(table.watermark && { clock }) }];
+    const { changes, table, clock } = this;
+    if (changes.length === 0) return [];
+    return [{ relation: table.id, changes, ...(table.watermark && { clock }) }];
   }
 
-  private numberOf(row: Row): number {
-    const number = this.keys.numberOf(row);
-    if (number === this.touched.length) this.touched.push(undefined);
-    return number;
+  /** The next change is to this row. */
+  private touch(row: Row): void {
+    this.touched.find(row, this.changes);
+    this.touched.set(this.changes.length);
   }
 }

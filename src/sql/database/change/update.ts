@@ -7,7 +7,7 @@ import type { ExpressionTree, Name } from '../../syntax/expression-tree.js';
 import type { FromTree, QueryTree, RelationName } from '../../syntax/query-tree.js';
 import type { Delete, Span, Update } from '../../syntax/statement-tree.js';
 import type { Row, Value } from '../../values/types.js';
-import { readOnce } from '../read-once.js';
+import { readInto } from '../read-once.js';
 import { tableNamed } from '../relations.js';
 import type { BoundStatement, Scene } from '../statement.js';
 import { bindValuesFor, type Target, targetsOf, valueTreeOf } from './assign.js';
@@ -46,20 +46,26 @@ export function bindUpdate(statement: Update & Span, scene: Scene): BoundStateme
     columns: returning.columns,
     async run() {
       const edit = new TableEdit(table, scene);
-      const updated = (await readOnce(query, scene)).map((found) => {
-        const old = rowIn(found, targets.length, table.columns.length);
-        if (mayMoveKeys) edit.remove(old);
-        else edit.push(old, -1);
-        return edit.complete(withValues(old, targets, found));
+      const moved: Row[] = [];
+      await readInto(query, scene, (some) => {
+        for (const found of some) {
+          const old = rowIn(found, targets.length, table.columns.length);
+          const row = edit.complete(withValues(old, targets, found));
+          returning.add(row);
+          if (mayMoveKeys) {
+            edit.remove(old);
+            moved.push(row);
+          } else {
+            edit.push(old, -1);
+            edit.push(row, 1);
+          }
+        }
       });
       // Keys are checked once all old rows are gone, so that `SET id = id + 1` works in any order.
-      for (const row of updated) {
-        if (mayMoveKeys) edit.add(row);
-        else edit.push(row, 1);
-      }
-      const rows = await returning.of(updated);
+      for (const row of moved) edit.add(row);
+      const rows = await returning.rows();
       await scene.commit(edit.toWrites());
-      return { rows, count: updated.length };
+      return { rows, count: returning.count };
     },
   };
 }
@@ -108,10 +114,16 @@ export function bindDelete(statement: Delete & Span, scene: Scene): BoundStateme
   return {
     columns: returning.columns,
     async run() {
-      const deleted = await readOnce(query, scene);
-      const rows = await returning.of(deleted);
-      await scene.commit(removal(table, deleted, scene).toWrites());
-      return { rows, count: deleted.length };
+      const edit = new TableEdit(table, scene);
+      await readInto(query, scene, (some) => {
+        for (const row of some) {
+          edit.push(row, -1);
+          returning.add(row);
+        }
+      });
+      const rows = await returning.rows();
+      await scene.commit(edit.toWrites());
+      return { rows, count: returning.count };
     },
   };
 }

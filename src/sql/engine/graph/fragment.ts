@@ -1,6 +1,6 @@
 import { MillraceError, messageOf } from '../../../core/errors.js';
 import type { Operator, OperatorContext, Output } from '../../../operators/operator.js';
-import { inPieces } from '../../steps/delta.js';
+import { inPieces, withPicks } from '../../steps/delta.js';
 import type { Delta, Step, StepContext, StepNode } from '../../steps/step.js';
 import { type Piece, unpack } from './piece.js';
 import { PieceWriter } from './piece-writer.js';
@@ -110,7 +110,7 @@ export class FragmentOperator implements Operator<Piece, Piece> {
 
   private enter(node: StepNode, input: number, delta: Delta): Iterable<Delta> {
     if (node.kind === 'constant') return inPieces(node.rows);
-    if (node.kind === 'scan') return [pickColumns(delta, node.picks)];
+    if (node.kind === 'scan') return [{ rows: withPicks(delta.rows, node.picks), weights: delta.weights }];
     return (this.steps.get(node) as Step).take(delta, input);
   }
 
@@ -132,10 +132,4 @@ export class FragmentOperator implements Operator<Piece, Piece> {
     const message = `operator "${operator}" failed: ${messageOf(cause)}`;
     return new MillraceError('OPERATOR_FAILED', message, { operator, cause });
   }
-}
-
-function pickColumns(delta: Delta, picks: readonly number[]): Delta {
-  const { rows, weights } = delta;
-  if (picks.length === rows[0]?.length && picks.every((place, i) => place === i)) return delta;
-  return { rows: rows.map((row) => picks.map((place) => row[place])), weights };
 }

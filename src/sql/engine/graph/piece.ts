@@ -2,8 +2,9 @@
  * Rows pass between actors in pieces. To the runtime a piece is one record, so its rows share one
  * position and one time. Its channel says what they are: the changes to a relation, or to one input of a step.
  */
-import { type Column, decode, encode, encodeTuples } from '../../../mailbox/columns.js';
+import { type Column, decode, encodePlain, encodeTuples } from '../../../mailbox/columns.js';
 import type { Stage } from '../../../operators/operator.js';
+import type { RowPages } from '../../rows/row-pages.js';
 import type { Delta } from '../../steps/step.js';
 import type { Row } from '../../values/types.js';
 
@@ -22,7 +23,7 @@ export type Piece = OpenPiece | PackedPiece;
 const MIN_PACKED_ROWS = 16;
 
 export function toColumns({ rows, weights }: Delta): PackedPiece['columns'] {
-  return [encodeTuples(rows), encode(weights)];
+  return [encodeTuples(rows, encodePlain), encodePlain(weights)];
 }
 
 export function pack(piece: Piece): Piece {
@@ -30,16 +31,16 @@ export function pack(piece: Piece): Piece {
   return { channel: piece.channel, columns: toColumns(piece) };
 }
 
-/** The same for a piece of which only the columns at `picks` will be read. The others arrive as NULLs. */
-export function packPicked(piece: OpenPiece, picks: ReadonlySet<number>): Piece {
-  const { channel, rows, weights } = piece;
-  const { length } = rows;
-  if (length < MIN_PACKED_ROWS) return piece;
-  const columns = rows[0].map(
-    (_, place): Column =>
-      picks.has(place) ? encode(rows.map((row) => row[place])) : { kind: 'constant', value: null, length },
-  );
-  return { channel, columns: [{ kind: 'tuples', length, columns }, encode(weights)] };
+/** Rows of which only the columns at `picks` will be read. The others may arrive as NULLs. */
+export function packPages(channel: string, pages: RowPages, picks: ReadonlySet<number>): Piece[] {
+  if (pages.length < MIN_PACKED_ROWS) return Array.from(pages.snapshot(), (delta) => ({ channel, ...delta }));
+  return Array.from(pages.columns(picks), ({ columns: cells, weights }) => {
+    const { length } = weights;
+    const columns = cells.map(
+      (values): Column => (values ? encodePlain(values) : { kind: 'constant', value: null, length }),
+    );
+    return { channel, columns: [{ kind: 'tuples', length, columns }, encodePlain(weights)] };
+  });
 }
 
 export function unpack(piece: Piece): OpenPiece {

@@ -3,6 +3,7 @@ import type { Tuning } from '../../../runtime/pace.js';
 import type { Port, PortStorage } from '../../../runtime/ports/port.js';
 import type { PortState } from '../../../state/commits/commit.js';
 import type { Catalog } from '../../plan/catalog.js';
+import { RowPages } from '../../rows/row-pages.js';
 import type { Delta } from '../../steps/step.js';
 import type { TableWrite } from '../engine-contract.js';
 import { CHANNELS, numberIn } from '../graph/add-writes.js';
@@ -17,13 +18,16 @@ export interface Change {
   readonly catalog: Catalog | undefined;
 }
 
+/** Changes to a relation. They stay compact until they are applied, so that their rows die young. */
+type Held = Piece | RowPages;
+
 /** What the next commit does. */
 interface Prepared {
   readonly receipt: number;
   readonly catalog: Catalog;
   readonly relations: ReadonlyMap<number, StoredRows>;
   readonly clocks: ReadonlyMap<number, number>;
-  readonly deltas: ReadonlyMap<number, readonly Piece[]>;
+  readonly deltas: ReadonlyMap<number, readonly Held[]>;
 }
 
 /** Holds the catalog, and the rows of all tables and materialized views. They all change at once, at a commit. */
@@ -35,9 +39,9 @@ export class RowsPort implements Port {
   committed = 0;
   private waiting: Change[] = [];
   private logs: RowLogs | undefined;
-  /** What has arrived in the open epoch. Pieces stay packed until they are applied, so that their rows die young. */
+  /** What has arrived in the open epoch. */
   private receipt = 0;
-  private deltas = new Map<number, Piece[]>();
+  private deltas = new Map<number, Held[]>();
   private prepared: Prepared | undefined;
 
   constructor(
@@ -75,7 +79,7 @@ export class RowsPort implements Port {
   write(records: Records): void {
     for (const piece of records.read() as Piece[]) {
       if (piece.channel === CHANNELS.receipt) this.receipt = numberIn(piece);
-      else this.note(piece);
+      else this.note(Number(piece.channel), piece);
     }
   }
 
@@ -84,8 +88,8 @@ export class RowsPort implements Port {
     let { catalog, clocks, relations } = this;
     for (const change of this.waiting) {
       if (change.number > receipt) break;
-      for (const { relation, delta, clock } of change.writes) {
-        this.note({ channel: CHANNELS.changes(relation), ...delta });
+      for (const { relation, changes, clock } of change.writes) {
+        this.note(relation, changes);
         if (clock !== undefined && clock > (clocks.get(relation) ?? -Infinity)) {
           clocks = new Map(clocks).set(relation, clock);
         }
@@ -124,16 +128,15 @@ export class RowsPort implements Port {
     for (const [id, changes] of deltas) relations.get(id)?.announce(unpacked(changes), epoch);
   }
 
-  private note(piece: Piece): void {
-    const relation = Number(piece.channel);
+  private note(relation: number, changes: Held): void {
     const deltas = this.deltas.get(relation) ?? [];
     this.deltas.set(relation, deltas);
-    deltas.push(piece);
+    deltas.push(changes);
   }
 }
 
-function* unpacked(pieces: readonly Piece[]): Generator<Delta> {
-  for (const piece of pieces) yield unpack(piece);
+function* unpacked(all: readonly Held[]): Generator<Delta> {
+  for (const held of all) yield* held instanceof RowPages ? held.snapshot() : [unpack(held)];
 }
 
 function relationsOf(

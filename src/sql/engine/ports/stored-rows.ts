@@ -1,12 +1,12 @@
 import type { MaterializedView, Table } from '../../plan/catalog.js';
+import { NOWHERE, PlaceIndex } from '../../rows/place-index.js';
+import { RowPages } from '../../rows/row-pages.js';
 import { isIdentical } from '../../steps/row-hash.js';
 import type { Delta } from '../../steps/step.js';
 import { normaliser } from '../../values/order.js';
 import type { Row } from '../../values/types.js';
 import type { RelationRows } from '../engine-contract.js';
 import { NetChanges } from '../net-changes.js';
-import { NOWHERE, PlaceIndex } from './place-index.js';
-import { RowPages } from './row-pages.js';
 
 const MIN_HOLES = 1024;
 
@@ -16,7 +16,8 @@ const MIN_HOLES = 1024;
  */
 export class StoredRows implements RelationRows {
   size = 0;
-  private pages: RowPages;
+  /** For reading only. */
+  pages: RowPages;
   private holes = 0;
   private readonly index: PlaceIndex;
   /**
@@ -25,16 +26,14 @@ export class StoredRows implements RelationRows {
    */
   private earlier: number[] | undefined;
   private readonly isKeyed: boolean;
-  private readonly positions: readonly number[];
   private readonly followers = new Set<(delta: Delta, epoch: number) => void>();
 
   constructor({ kind, key, columns, isAppendOnly }: Table | MaterializedView) {
     this.pages = new RowPages(columns.length);
-    this.positions = [...columns.keys()];
     this.isKeyed = key !== undefined;
     if (!key && (kind === 'table' || isAppendOnly)) this.earlier = [];
     this.index = new PlaceIndex(
-      (key ?? this.positions).map((position) => ({
+      (key ?? [...columns.keys()]).map((position) => ({
         position,
         normalise: key && normaliser(columns[position].type),
       })),
@@ -50,7 +49,7 @@ export class StoredRows implements RelationRows {
     return all;
   }
 
-  snapshot(picks = this.positions): Iterable<Delta> {
+  snapshot(picks?: readonly number[]): Iterable<Delta> {
     return this.pages.snapshot(picks);
   }
 

@@ -14,17 +14,22 @@ import type { Layout } from '../ordered/layout.js';
 import type { Delta, Step, StepContext } from '../step.js';
 import { Candidates } from './candidates.js';
 import { type Cut, Prefix, type Report, type WeightedRows } from './prefix.js';
+import { ShortTops } from './short-tops.js';
 
 interface Cuts {
   readonly start: Cut | undefined;
   readonly end: Cut;
 }
 
+const NO_CHANGES: Delta = { rows: [], weights: [] };
+
 export class IncrementalTop implements Step {
   private readonly store: KeyedStore<unknown>;
   private readonly lists: WeightedRows;
   private readonly cuts: KeyedValues<Cuts>;
   private readonly expiry: { readonly alarms: Alarms; readonly position: number } | undefined;
+  /** A partition is here until it first grows long, and then in `lists` until it is empty. */
+  private readonly short: ShortTops | undefined;
   private readonly skipped: Prefix;
   private readonly taken: Prefix;
   private readonly pending: ByKey<Changes>;
@@ -43,6 +48,8 @@ export class IncrementalTop implements Step {
       alarms: new Alarms(context.store(0, 'alarms')),
       position: positionOf(expiry.column, columnsOf(input)),
     };
+    if (!withTies && !expiry && !isAppendOnly)
+      this.short = new ShortTops(plan, layout.order, context.store(1, 'short', 'plain'));
     this.skipped = new Prefix(this.lists, layout, offset);
     this.taken = new Prefix(this.lists, layout, offset + limit);
     this.pending = new ByKey(layout.keyOf, (key) => {
@@ -66,12 +73,14 @@ export class IncrementalTop implements Step {
     const out = new DeltaBuilder();
     for (const [key, changes] of this.pending.take()) {
       if (changes.net(this.layout.order).rows.length === 0) continue;
-      const { rows, weights } = this.apply(key, changes);
+      const { rows, weights } = this.applyIfShort(key, changes, out) ? NO_CHANGES : this.apply(key, changes);
       for (let i = 0; i < rows.length; i++) {
         out.add(rows[i], weights[i]);
         if (out.isFull) yield* out.take();
       }
+      if (out.isFull) yield* out.take();
       this.store.release();
+      this.short?.store.release();
     }
     yield* out.take();
     if (!this.plan.expiry || !this.expiry) return;
@@ -79,6 +88,15 @@ export class IncrementalTop implements Step {
       this.lists.clear(key);
       this.cuts.delete(key);
     }
+  }
+
+  /** Tells whether it has. A partition that would no longer be short moves to `lists`, as it is. */
+  private applyIfShort(key: Key, changes: Changes, out: DeltaBuilder): boolean {
+    const { short } = this;
+    if (!short || this.cuts.get(key)) return false;
+    if (short.apply(key, changes, out)) return true;
+    this.apply(key, short.take(key));
+    return false;
   }
 
   /** Gives what changes in the result. */

@@ -1,5 +1,5 @@
-import { hashValue, isIdentical, SEED } from '../../steps/row-hash.js';
-import type { Row, Value } from '../../values/types.js';
+import { hashValue, isIdentical, SEED } from '../steps/row-hash.js';
+import type { Row, Value } from '../values/types.js';
 import type { RowPages } from './row-pages.js';
 
 export const NOWHERE = -1;
