@@ -95,6 +95,20 @@ export class JsonCursor {
     return cache.get(bytes, start, end, Math.imul(hash ^ (hash >> 15) ^ word, GOLDEN_RATIO));
   }
 
+  /** Passes what `string` would read, and makes nothing of it. */
+  skipString(start: number): null | undefined {
+    const { view, lastWordAt } = this;
+    for (let at = start; ; at += 4) {
+      const word = at <= lastWordAt ? view.getInt32(at, true) : this.lastWord(at);
+      const stops =
+        (((word ^ QUOTES) - ONES) | ((word ^ BACKSLASHES) - ONES) | (word - SPACES) | word) & TOP_BITS;
+      if (stops === 0) continue;
+      const shift = 24 - Math.clz32(stops ^ (stops - 1));
+      this.at = at + (shift >> 3) + 1;
+      return ((word >> shift) & 0xff) === QUOTE ? null : undefined;
+    }
+  }
+
   /** The last few bytes of the block, and zeros. */
   private lastWord(start: number): number {
     let word = 0;

@@ -7,19 +7,24 @@ import { decode, rejectUndecodable } from './text.js';
 
 /**
  * Parses a block of JSON lines. The parser for the learned shape has the first try at each line, and
- * `JSON.parse` takes whatever that one does not recognise.
+ * `JSON.parse` takes whatever that one does not recognise. What the first gives goes to `shaped`.
  *
  * @example
  * parseJsonLines(Buffer.from('{"a":1}\n'), out, new ShapeLearner()); // out.emit({ a: 1 }, 0)
  */
-export function parseJsonLines(bytes: Buffer, out: ParseOutput<unknown>, learner: ShapeLearner): void {
+export function parseJsonLines(
+  bytes: Buffer,
+  out: ParseOutput<unknown>,
+  learner: ShapeLearner,
+  shaped: Pick<ParseOutput<unknown>, 'emit'> = out,
+): void {
   const cursor = new JsonCursor(bytes);
   const scanner = new RecordScanner(bytes);
   for (let start = 0, index = 0; start < bytes.length; index++) {
     const record = learner.parser?.(cursor, start);
     if (record !== undefined) {
       learner.hit();
-      out.emit(record, index);
+      shaped.emit(record, index);
       start = cursor.at;
     } else {
       scanner.scan(start);

@@ -1,4 +1,4 @@
-import { compileShape, type ShapeParser, shapeOf } from './json-shape.js';
+import { compileShape, type Selection, type ShapeParser, shapeOf } from './json-shape.js';
 
 /** Generated code costs time and memory, so a file whose lines all differ gets only this many tries. */
 const MAX_SHAPES = 16;
@@ -22,6 +22,8 @@ export class ShapeLearner {
   private debt = 0;
   private restLines = 0;
   private nextRestLines = 1;
+
+  constructor(private readonly selection?: Selection) {}
 
   /** `parser` read a line. */
   hit(): void {
@@ -52,7 +54,8 @@ export class ShapeLearner {
     const shape = shapeOf(text, value);
     if (!shape) return undefined;
     const id = JSON.stringify(shape);
-    if (!this.parsers.has(id) && this.parsers.size < MAX_SHAPES) this.parsers.set(id, compileShape(shape));
+    if (!this.parsers.has(id) && this.parsers.size < MAX_SHAPES)
+      this.parsers.set(id, compileShape(shape, this.selection));
     return this.parsers.get(id);
   }
 }

@@ -13,9 +13,17 @@ export interface Shape {
   readonly spaced: boolean;
 }
 
+/** For a reader that knows what it needs of a line. */
+export interface Selection {
+  /** The other fields are checked, and left out. */
+  has(name: string): boolean;
+  /** Code for what to give in place of the object, unless that code gives `undefined`. */
+  shortcut(variables: ReadonlyMap<string, string>): string | undefined;
+}
+
 /**
- * Reads the line at `start`, and leaves `cursor.at` on the next. It gives exactly what `JSON.parse`
- * would, or else `undefined`, which says nothing about whether the line is valid.
+ * Reads the line at `start`, and leaves `cursor.at` on the next. With no `Selection` it gives exactly what
+ * `JSON.parse` would. Or else it gives `undefined`, which says nothing about whether the line is valid.
  */
 export type ShapeParser = (cursor: JsonCursor, start: number) => object | undefined;
 
@@ -50,27 +58,33 @@ function isNested(value: unknown): value is object {
  *
  * Names enter that code only as numbers and, through `objectLiteral`, as string literals.
  */
-export function compileShape({ names, spaced }: Shape): ShapeParser | undefined {
+export function compileShape({ names, spaced }: Shape, selection?: Selection): ShapeParser | undefined {
   const space = spaced ? ' ' : '';
+  const kept = names.filter((name) => selection?.has(name) ?? true);
+  const variables = kept.map((name) => `value${names.indexOf(name)}`);
   const steps = names.map((name, field) => {
     const prefix = Buffer.from(`${field === 0 ? '{' : `,${space}`}${JSON.stringify(name)}:${space}`);
+    const cache = kept.indexOf(name);
+    const string = cache < 0 ? 'cursor.skipString(at + 1)' : `cursor.string(at + 1, cache${cache})`;
     return `
       if (${differsFrom(prefix)}) return;
       at += ${prefix.length};
-      const value${field} = bytes[at] === 34 ? cursor.string(at + 1, cache${field}) : cursor.other(at);
+      const value${field} = bytes[at] === 34 ? ${string} : cursor.other(at);
       if (value${field} === undefined) return;
       at = cursor.at;`;
   });
+  const object = objectLiteral(kept, (i) => variables[i]);
+  const shortcut = selection?.shortcut(new Map(kept.map((name, i) => [name, variables[i]])));
   const body = `
     return function parseShapedLine(cursor, at) {
       const { bytes, view } = cursor;
       ${steps.join('')}
-      if (cursor.closeLine(at)) return ${objectLiteral(names, (field) => `value${field}`)};
+      if (cursor.closeLine(at)) return ${shortcut ? `(${shortcut}) ?? ${object}` : object};
     };`;
 
-  const parameters = names.map((_, field) => `cache${field}`);
+  const parameters = kept.map((_, i) => `cache${i}`);
   try {
-    return new Function(...parameters, body)(...names.map(() => new StringCache()));
+    return new Function(...parameters, body)(...kept.map(() => new StringCache()));
   } catch (error) {
     if (error instanceof EvalError) return undefined;
     throw error;

@@ -39,6 +39,8 @@ export interface Reading {
 export interface OpenSink {
   readonly sink: Sink<unknown>;
   encode(row: Row): unknown;
+  /** True if its records are texts, and several may be joined into one. */
+  readonly joinsTexts?: boolean;
 }
 
 /** The `check` methods run once, for a CREATE. The others run on every thread, on what those gave. */

@@ -20,8 +20,13 @@ export function sourceOf(schema: SourceSchema, reading: Reading): Source<Row> {
 
 export function sinkOf({ columns, options, isAppendOnly }: catalog.Sink): {
   readonly sink: Sink<unknown>;
+  readonly joinsTexts: boolean;
   toRecord(row: Row, weight: 1 | -1): unknown;
 } {
-  const { sink, encode } = connectorOf(options).sink(isAppendOnly ? columns : [...columns, WEIGHT], options);
-  return { sink, toRecord: isAppendOnly ? encode : (row, weight) => encode([...row, weight]) };
+  const {
+    sink,
+    encode,
+    joinsTexts = false,
+  } = connectorOf(options).sink(isAppendOnly ? columns : [...columns, WEIGHT], options);
+  return { sink, joinsTexts, toRecord: isAppendOnly ? encode : (row, weight) => encode([...row, weight]) };
 }

@@ -17,6 +17,12 @@ export class Code {
     return `d${this.data.push(value) - 1}`;
   }
 
+  /** A variable for the rest of the function. None may be on loan meanwhile. */
+  variable(): string {
+    this.temporaries = Math.max(this.temporaries, ++this.temporariesInUse);
+    return `t${this.temporariesInUse - 1}`;
+  }
+
   /** Lends `write` some variables. The code of its parts gets others, and the code after it may use these again. */
   withTemporaries(count: number, write: (names: string[]) => string): string {
     const names = Array.from({ length: count }, () => `t${this.temporariesInUse++}`);

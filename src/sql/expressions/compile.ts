@@ -55,6 +55,38 @@ export function compileRow(
   );
 }
 
+/** Keeps the rows for which a condition is true, or makes other columns of them. */
+export type RowChange =
+  | { readonly condition: Expression }
+  | { readonly expressions: readonly Expression[]; readonly columns: readonly Column[] };
+
+/** The same as a `compileRow` for each change in turn, but the values between them are variables, and no rows. */
+export function compileChain(
+  changes: readonly RowChange[],
+  input: readonly Column[],
+  environment: Environment,
+): (row: Row) => Row | undefined {
+  const places = new Map(placesIn('row', input));
+  const emitter = new Emitter(places, environment);
+  const parts: string[] = [];
+  let result = 'row';
+  for (const change of changes) {
+    if ('condition' in change) {
+      parts.push(`(${allTrue(emitter, change.condition)})`);
+      continue;
+    }
+    const values = change.expressions.map((expression) => {
+      if (expression.kind === 'column') return emitter.emit(expression);
+      const variable = emitter.code.variable();
+      parts.push(`(${variable} = ${emitter.emit(expression)}, true)`);
+      return variable;
+    });
+    for (const [i, { id }] of change.columns.entries()) places.set(id, values[i]);
+    result = `[${values}]`;
+  }
+  return emitter.code.toFunction('row', `${parts.join(' && ') || 'true'} ? ${result} : undefined`);
+}
+
 /** For an expression that names no column. A literal, or a cast of one, generates no code. */
 export function evaluate(expression: Expression, environment: Environment): Value {
   if (expression.kind === 'literal') return expression.value;

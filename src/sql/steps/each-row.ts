@@ -1,29 +1,35 @@
-import { compileRow } from '../expressions/compile.js';
-import { refTo } from '../expressions/expression.js';
+import { compileChain, type RowChange } from '../expressions/compile.js';
 import type { Lowering } from '../lowering/lowering.js';
-import type { Filter, Project } from '../plan/plan.js';
+import type { Filter, Plan, Project } from '../plan/plan.js';
 import { columnsOf } from '../plan/shape.js';
 import type { Row } from '../values/types.js';
 import { DeltaBuilder } from './delta.js';
 import type { Step, StepContext, StepNode } from './step.js';
 
-/** A filter, a projection, or a projection and the filter below it, as one compiled function. */
+/** A filter or a projection, and all those right below it, as one compiled function. */
 export function lowerEachRow(plan: Project | Filter, { lower, environment }: Lowering): StepNode {
-  const filter = plan.kind === 'filter' ? plan : plan.input.kind === 'filter' ? plan.input : undefined;
-  const { input } = filter ?? plan;
-  const columns = columnsOf(input);
-  const expressions = plan.kind === 'project' ? plan.expressions : columns.map(refTo);
-  const keepsRows =
-    expressions.length === columns.length &&
-    expressions.every((each, i) => each.kind === 'column' && each.id === columns[i].id);
-  if (keepsRows && !filter) return lower(input);
-  const transform = compileRow(expressions, columns, environment, filter?.condition);
+  if (plan.kind === 'project' && keepsRows(plan)) return lower(plan.input);
+  const changes: RowChange[] = [];
+  let input: Plan = plan;
+  for (; input.kind === 'filter' || input.kind === 'project'; input = input.input) {
+    if (input.kind === 'filter') changes.unshift({ condition: input.condition });
+    else changes.unshift({ expressions: input.expressions, columns: columnsOf(input) });
+  }
+  const transform = compileChain(changes, columnsOf(input), environment);
   return {
     kind: 'operator',
     name: plan.kind,
     inputs: [lower(input)],
     create: (context) => eachRow(transform, context),
   };
+}
+
+function keepsRows({ expressions, input }: Project): boolean {
+  const columns = columnsOf(input);
+  return (
+    expressions.length === columns.length &&
+    expressions.every((each, i) => each.kind === 'column' && each.id === columns[i].id)
+  );
 }
 
 /** A row that fails on its way in fails again on its way out, so nothing is taken away that was never added. */

@@ -44,6 +44,11 @@ export function remainderInt8(a: Int8, b: Int8): Int8 {
 
 /** The greatest `offset + n * size` that is not above `value`. `size` is positive. */
 export function floorInt8(value: Int8, size: Int8, offset: Int8): Int8 {
+  // `%` is slow for large numbers. The quotient of safe integers never rounds to a whole number that it is not.
+  if (typeof value === 'number' && typeof size === 'number' && typeof offset === 'number') {
+    if (size > 0 && Math.abs(value) + Math.abs(offset) + size <= SAFE)
+      return Math.floor((value - offset) / size) * size + offset;
+  }
   const past = remainderInt8(subtractInt8(value, offset), size);
   return subtractInt8(value, past < 0 ? addInt8(past, size) : past);
 }

@@ -132,5 +132,7 @@ function sink(columns: readonly Field[], options: ConnectorOptions): OpenSink {
       })
     : { header: '', line: jsonLineWriter(columns) };
   const format = { name: isCsv ? 'toCsv' : 'toJsonl', encode: String, header, quotesLineBreaks: isCsv };
-  return { sink: fileSink(options.path, writingOptions(options), format), encode: line };
+  const writing = writingOptions(options);
+  // A series of files is cut between records, so there each line must be one.
+  return { sink: fileSink(options.path, writing, format), encode: line, joinsTexts: !writing.roll };
 }

@@ -1,18 +1,19 @@
 /** Rows from JSON lines. */
 import { type FileFormat, noHeader } from '../../../connectors/files/format.js';
 import { parseJsonLines } from '../../../connectors/files/json-lines.js';
+import type { Selection } from '../../../connectors/files/json-shape.js';
 import { ShapeLearner } from '../../../connectors/files/json-shape-learner.js';
 import { RecordScanner } from '../../../connectors/files/scanner.js';
 import { decode } from '../../../connectors/files/text.js';
 import { type JsonObject, parseJson, toJsonb } from '../../values/jsonb.js';
-import type { Row } from '../../values/types.js';
+import type { Row, Type } from '../../values/types.js';
 import type { Reading, SourceSchema } from '../connector.js';
 import { exactReader, quickReader } from '../records/read-json.js';
-import { type Fields, rowMaker } from '../records/row-maker.js';
+import { type Fields, fieldNames, isRead, needsFinishing, rowMaker } from '../records/row-maker.js';
 import { spellingOf } from './file-options.js';
 
 /** The exact reader has no -0, so neither has this one. */
-const NEEDS_NO_CONVERSION = {
+const NEEDS_NO_CONVERSION: Partial<Record<Type, string>> = {
   varchar: "typeof # === 'string'",
   boolean: "typeof # === 'boolean'",
   int4: "typeof # === 'number' && Object.is(# | 0, #)",
@@ -34,7 +35,7 @@ export function jsonFormat(schema: SourceSchema, reading: Reading): FileFormat<R
     readerOf: (type) => exactReader(type, spelling),
     show: toJsonb,
   });
-  const learner = new ShapeLearner();
+  const learner = new ShapeLearner(selectionOf(schema, reading));
   return {
     name: 'jsonl',
     begin: noHeader,
@@ -56,7 +57,32 @@ export function jsonFormat(schema: SourceSchema, reading: Reading): FileFormat<R
         bytes,
         { emit, reject: (text, error, index) => out.reject(text, error, index) },
         learner,
+        { emit: (made, index) => (Array.isArray(made) ? out.emit(made, index) : emit(made, index)) },
       );
+    },
+  };
+}
+
+/** Has the generated parser skip the fields of no column, and give the row itself if no value needs converting. */
+function selectionOf(schema: SourceSchema, reading: Reading): Selection | undefined {
+  const { columns, options } = schema;
+  if (options.other_fields === 'error') return undefined;
+  const names = fieldNames(schema);
+  const places = [...columns.keys()].filter((place) => isRead(columns[place], place, reading));
+  const lowered = new Set(places.map((place) => names[place].toLowerCase()));
+  return {
+    has: (name) => lowered.has(name.toLowerCase()),
+    shortcut(variables) {
+      if (needsFinishing(columns)) return undefined;
+      const values = columns.map(() => 'null');
+      const tests = ['true'];
+      for (const place of places) {
+        const [variable, test] = [variables.get(names[place]), NEEDS_NO_CONVERSION[columns[place].type]];
+        if (!variable || !test) return undefined;
+        values[place] = variable;
+        tests.push(`(${test.replaceAll('#', variable)} || ${variable} === null)`);
+      }
+      return `${tests.join(' && ')} ? [${values}] : undefined`;
     },
   };
 }

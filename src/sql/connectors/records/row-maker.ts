@@ -53,7 +53,7 @@ export function rowMaker(schema: SourceSchema, reading: Reading, fields: FieldRe
   });
   const tests = columns.map(({ type }) => fields.tests?.[type]);
   const make = compiledMaker(names, readers, tests) ?? plainMaker(readers);
-  const finish = finisher(columns, reading);
+  const finish = needsFinishing(columns) ? finisher(columns, reading) : undefined;
   const check = options.other_fields === 'error' ? otherFieldsCheck(taken) : undefined;
   if (!finish && !check) return make;
   return (record) => {
@@ -141,11 +141,13 @@ function otherFieldsCheck(names: ReadonlySet<string>): (record: Fields) => void 
   };
 }
 
+/** False if the values of a record's fields are its row. */
+export function needsFinishing(columns: readonly RelationColumn[]): boolean {
+  return columns.some(({ modifier, generated, notNull }) => modifier?.length || generated || notNull);
+}
+
 /** Fits values to the sizes of their columns, computes the generated ones, and checks NOT NULL. */
-function finisher(
-  columns: readonly RelationColumn[],
-  { environment }: Reading,
-): ((row: Value[]) => Row) | undefined {
+function finisher(columns: readonly RelationColumn[], { environment }: Reading): (row: Value[]) => Row {
   const inputs = columns.map(({ name, type }, id) => ({ name, type, id }));
   const step = (place: number, expression: Expression) => ({
     place,
@@ -161,7 +163,6 @@ function finisher(
     ...columns.flatMap(({ generated }, place) => (generated ? [step(place, generated)] : [])),
   ];
   const required = inputs.filter(({ id }) => columns[id].notNull);
-  if (steps.length + required.length === 0) return undefined;
   return (row) => {
     for (const { place, compute } of steps) row[place] = compute(row);
     for (const { id, name } of required) {

@@ -11,6 +11,8 @@ export interface SinkSetup {
   readonly name: string;
   readonly sink: Sink<unknown>;
   toRecord(row: Row, weight: 1 | -1): unknown;
+  /** True if its records are texts, and several may be joined into one. */
+  readonly joinsTexts: boolean;
   readonly channel: string;
   readonly config?: Readonly<Record<string, unknown>>;
 }
@@ -56,7 +58,13 @@ export function addSink(from: NodeRef, setup: SinkSetup): void {
   );
 }
 
-function toRecords({ sink, toRecord }: SinkSetup, context: OperatorContext): Operator<Piece, unknown> {
+/** One text of about this length costs far less to send and to write than its lines do. */
+const JOINED_LENGTH = 32 * 1024;
+
+function toRecords(
+  { sink, toRecord, joinsTexts }: SinkSetup,
+  context: OperatorContext,
+): Operator<Piece, unknown> {
   const { encode = (record: unknown): unknown => record } = sink[SINK];
   let time = 0;
   return {
@@ -65,14 +73,26 @@ function toRecords({ sink, toRecord }: SinkSetup, context: OperatorContext): Ope
     },
     *expand(piece) {
       const { rows, weights } = unpack(piece);
-      for (const [i, row] of rows.entries()) {
+      let texts: string[] = [];
+      let length = 0;
+      for (let i = 0; i < rows.length; i++) {
         try {
-          const record = encode(toRecord(row, weights[i] > 0 ? 1 : -1), time);
-          for (let copies = Math.abs(weights[i]); copies > 0; copies--) yield record;
+          const record = encode(toRecord(rows[i], weights[i] > 0 ? 1 : -1), time);
+          for (let copies = Math.abs(weights[i]); copies > 0; copies--) {
+            if (!joinsTexts) yield record;
+            else {
+              texts.push(record as string);
+              length += (record as string).length;
+              if (length < JOINED_LENGTH) continue;
+              yield texts.join('');
+              [texts, length] = [[], 0];
+            }
+          }
         } catch (error) {
-          if (weights[i] > 0) context.skip(row, error);
+          if (weights[i] > 0) context.skip(rows[i], error);
         }
       }
+      if (texts.length > 0) yield texts.join('');
     },
   };
 }

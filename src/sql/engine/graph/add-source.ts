@@ -113,15 +113,22 @@ function dropLate({ column, delay }: Watermark, context: OperatorContext): Opera
     },
     onRecord(piece, out) {
       let watermark = Math.max(inBlock, out.watermark);
-      const rows = piece.rows.filter((row) => {
-        const time = Number(row[column]);
-        if (time < watermark) out.countLate(0);
-        else if (time - delay > watermark) watermark = time - delay;
-        return time >= watermark;
-      });
+      // Most pieces have no late row, and need no copy.
+      let onTime: Row[] | undefined;
+      for (let i = 0; i < piece.rows.length; i++) {
+        const time = Number(piece.rows[i][column]);
+        if (time < watermark) {
+          out.countLate(0);
+          onTime ??= piece.rows.slice(0, i);
+        } else {
+          if (time - delay > watermark) watermark = time - delay;
+          onTime?.push(piece.rows[i]);
+        }
+      }
       inBlock = watermark;
-      if (rows.length === piece.rows.length) out.emit(piece);
-      else if (rows.length > 0) out.emit({ ...piece, rows, weights: piece.weights.slice(0, rows.length) });
+      if (!onTime) out.emit(piece);
+      else if (onTime.length > 0)
+        out.emit({ ...piece, rows: onTime, weights: piece.weights.slice(0, onTime.length) });
     },
     onWatermark(watermark, out) {
       clock = Math.max(clock, watermark);

@@ -1,22 +1,23 @@
 import type { Cells } from '../../aggregates/tally.js';
-import type { Row, Type } from '../../values/types.js';
-import { RowIndex } from '../row-index.js';
+import type { Row } from '../../values/types.js';
+import { rowIn } from '../delta.js';
+import type { RowIndex } from '../row-index.js';
 import { addRow, type Layout, mergeGroup } from './calls.js';
+
+/** It gives rows the same number exactly if they are of the same group. */
+export type GroupIndex = Pick<RowIndex, 'numberOf' | 'clear'>;
 
 /** What some rows add to each of their groups, in memory. */
 export class Gathering {
   /** By number, the cells of each group. */
   groups: Cells[] = [];
-  private readonly index: RowIndex;
 
   /** The rows that it is given have the group's columns at `positions`. */
   constructor(
     private readonly layout: Layout,
     private readonly positions: readonly number[],
-    types: readonly Type[],
-  ) {
-    this.index = new RowIndex(positions, types, 'equal');
-  }
+    private readonly index: GroupIndex,
+  ) {}
 
   /** Adds an input row, and gives the number of its group. */
   add(row: Row, weight: number): number {
@@ -36,7 +37,7 @@ export class Gathering {
   /** The cells of a row's group, with nothing added. */
   blankFor(row: Row): Cells {
     const { positions, layout } = this;
-    const cells = layout.blank.slice();
+    const cells = rowIn(layout.blank as Row, 0, layout.blank.length);
     for (let i = 0; i < positions.length; i++) cells[layout.groupsAt + i] = row[positions[i]];
     return cells;
   }

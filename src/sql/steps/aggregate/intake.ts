@@ -1,5 +1,6 @@
 import type { Cells } from '../../aggregates/tally.js';
 import type { Aggregate } from '../../plan/plan.js';
+import { RowIndex } from '../row-index.js';
 import type { Delta, StepContext } from '../step.js';
 import { CallChanges } from './call-changes.js';
 import type { Layout } from './calls.js';
@@ -29,7 +30,7 @@ export class Intake {
   ) {
     const { plan, layout, positions } = feed;
     const types = plan.groups.map(({ type }) => type);
-    this.gathering = new Gathering(layout, positions, types);
+    this.gathering = new Gathering(layout, positions, new RowIndex(positions, types, 'equal'));
     this.changes = layout.listed.map(
       (call) => new CallChanges(call, runsOnce && call.isDistinct ? 'equal' : 'identical'),
     );

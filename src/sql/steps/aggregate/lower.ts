@@ -4,6 +4,7 @@
  *
  *   rows ──▶ combine ──(cells of groups, by key)──▶ groups ──▶ rows
  */
+import type { Column } from '../../expressions/expression.js';
 import type { Lowering } from '../../lowering/lowering.js';
 import { inStepWith } from '../../optimiser/bounds.js';
 import { isAppendOnly } from '../../optimiser/traits.js';
@@ -11,20 +12,21 @@ import { clocksOf } from '../../plan/bound.js';
 import type { Aggregate } from '../../plan/plan.js';
 import { columnsOf, positionOf } from '../../plan/shape.js';
 import { groupPlaces } from '../group-places.js';
+import { RowIndex } from '../row-index.js';
 import type { StepNode } from '../step.js';
 import { layoutOf } from './calls.js';
 import { combine } from './combine.js';
-import { Gathering } from './gathering.js';
+import { Gathering, type GroupIndex } from './gathering.js';
 import { GroupsStep } from './groups.js';
 import type { Feed } from './intake.js';
 import { aggregateOnce } from './once.js';
+import { ValueIndex } from './value-index.js';
 
 export function lowerAggregate(plan: Aggregate, { lower, environment }: Lowering): StepNode {
   const { groups, expiry } = plan;
   const appends = isAppendOnly(plan.input);
   const layout = layoutOf(plan, appends ? 'appends' : 'any', environment);
   const columns = columnsOf(plan.input);
-  const types = groups.map(({ type }) => type);
   const inRows = groups.map((column) => positionOf(column, columns));
   const inCells = groups.map((_, i) => layout.groupsAt + i);
   const isCombined = layout.listed.length === 0;
@@ -39,7 +41,7 @@ export function lowerAggregate(plan: Aggregate, { lower, environment }: Lowering
         kind: 'operator',
         name: 'combine',
         inputs: [rows],
-        create: () => combine(layout, new Gathering(layout, inRows, types)),
+        create: () => combine(layout, new Gathering(layout, inRows, indexFor(plan, implied))),
       }
     : rows;
   // With no groups there is a row from the first epoch on, and only the thread that this reaches gives it.
@@ -59,4 +61,19 @@ export function lowerAggregate(plan: Aggregate, { lower, environment }: Lowering
       );
     },
   };
+}
+
+/** For the first stage. The columns of `implied` are a fixed distance apart, so one of them stands for all. */
+function indexFor({ groups, input, expiry }: Aggregate, implied: readonly Column[]): GroupIndex {
+  const columns = columnsOf(input);
+  const place = (column: Column): number => positionOf(column, columns);
+  const time = expiry?.column;
+  const others = groups.filter((column) => !implied.includes(column));
+  if (others.length === 1 && others[0].type === 'varchar')
+    return new ValueIndex(place(others[0]), time ? place(time) : -1);
+  return new RowIndex(
+    groups.map(place),
+    groups.map(({ type }) => type),
+    'equal',
+  );
 }
