@@ -60,12 +60,12 @@ function isNested(value: unknown): value is object {
  */
 export function compileShape({ names, spaced }: Shape, selection?: Selection): ShapeParser | undefined {
   const space = spaced ? ' ' : '';
-  const kept = names.filter((name) => selection?.has(name) ?? true);
-  const variables = kept.map((name) => `value${names.indexOf(name)}`);
+  const kept = [...names.keys()].filter((field) => selection?.has(names[field]) ?? true);
   const steps = names.map((name, field) => {
     const prefix = Buffer.from(`${field === 0 ? '{' : `,${space}`}${JSON.stringify(name)}:${space}`);
-    const cache = kept.indexOf(name);
-    const string = cache < 0 ? 'cursor.skipString(at + 1)' : `cursor.string(at + 1, cache${cache})`;
+    const string = kept.includes(field)
+      ? `cursor.string(at + 1, cache${field})`
+      : 'cursor.skipString(at + 1)';
     return `
       if (${differsFrom(prefix)}) return;
       at += ${prefix.length};
@@ -73,8 +73,11 @@ export function compileShape({ names, spaced }: Shape, selection?: Selection): S
       if (value${field} === undefined) return;
       at = cursor.at;`;
   });
-  const object = objectLiteral(kept, (i) => variables[i]);
-  const shortcut = selection?.shortcut(new Map(kept.map((name, i) => [name, variables[i]])));
+  const object = objectLiteral(
+    kept.map((field) => names[field]),
+    (i) => `value${kept[i]}`,
+  );
+  const shortcut = selection?.shortcut(new Map(kept.map((field) => [names[field], `value${field}`])));
   const body = `
     return function parseShapedLine(cursor, at) {
       const { bytes, view } = cursor;
@@ -82,7 +85,7 @@ export function compileShape({ names, spaced }: Shape, selection?: Selection): S
       if (cursor.closeLine(at)) return ${shortcut ? `(${shortcut}) ?? ${object}` : object};
     };`;
 
-  const parameters = kept.map((_, i) => `cache${i}`);
+  const parameters = kept.map((field) => `cache${field}`);
   try {
     return new Function(...parameters, body)(...kept.map(() => new StringCache()));
   } catch (error) {

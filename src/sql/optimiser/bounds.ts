@@ -141,17 +141,23 @@ function closingGroups({ expiry, groups, input }: Aggregate): Column[] {
 
 /** Rows that are held back by `column` are late for all others but those a fixed distance from it, like a window's end. */
 export function inStepWith(column: Column, others: readonly Column[], input: Plan): Column[] {
-  const origin = originOf(refTo(column), input);
-  return others.filter((other) => originOf(refTo(other), input) === origin);
+  const { signature } = originOf(refTo(column), input);
+  return others.filter((other) => originOf(refTo(other), input).signature === signature);
 }
 
-/** The signature of what an expression is a shift of. */
-function originOf(expression: Expression, plan: Plan): string {
-  const { base } = shiftOf(expression);
-  if (base.kind !== 'column') return signatureOf(base);
-  if (plan.kind === 'project') return originOf(definitionsOf(plan).get(base.id) ?? base, plan.input);
+/** What must be added to `column` to give `other`, which is in step with it. */
+export function distanceBetween(column: Column, other: Column, input: Plan): bigint {
+  return originOf(refTo(other), input).by - originOf(refTo(column), input).by;
+}
+
+/** The signature of what an expression is a shift of, and by how much. */
+function originOf(expression: Expression, plan: Plan, before = 0n): { signature: string; by: bigint } {
+  const { base, by: here } = shiftOf(expression);
+  const by = before + BigInt(here);
+  if (base.kind !== 'column') return { signature: signatureOf(base), by };
+  if (plan.kind === 'project') return originOf(definitionsOf(plan).get(base.id) ?? base, plan.input, by);
   const keepsIds = ['filter', 'aggregate', 'top', 'over'].includes(plan.kind);
-  return keepsIds ? originOf(base, inputsOf(plan)[0]) : signatureOf(base);
+  return keepsIds ? originOf(base, inputsOf(plan)[0], by) : { signature: signatureOf(base), by };
 }
 
 /** The first sort column, if a change alters no row before it. */

@@ -35,7 +35,7 @@ export function shiftOf(expression: Expression): Shift {
   const unit = unitOf(expression.type);
   if (!step || !unit || unitOf(step.base.type) !== unit) return { base: expression, by: 0 };
   const { base, by } = shiftOf(step.base);
-  return { base, by: by + step.by };
+  return Number.isSafeInteger(by + step.by) ? { base, by: by + step.by } : { base: expression, by: 0 };
 }
 
 function lastStepOf(expression: Expression): Shift | undefined {

@@ -1,6 +1,13 @@
+import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { coerce } from '../../../src/sql/expressions/coerce.js';
-import { compile, compilePair, evaluate } from '../../../src/sql/expressions/compile.js';
+import {
+  compile,
+  compileChain,
+  compilePair,
+  compileRow,
+  evaluate,
+} from '../../../src/sql/expressions/compile.js';
 import { call, literal } from '../../../src/sql/expressions/expression.js';
 import { printExpression } from '../../../src/sql/expressions/print.js';
 import { isVolatile, resolveCall } from '../../../src/sql/expressions/resolve.js';
@@ -159,4 +166,37 @@ test("a user's aggregate skips NULLs", () => {
     3,
     undefined,
   ]);
+});
+
+test('a chain of filters and projections gives what they give one by one', () => {
+  const y = { ...x, id: 8 };
+  const expression = fc.constantFrom(
+    x,
+    y,
+    f('+', x, y),
+    f('/', 6, x),
+    f('nullif', y, 1),
+    f('-', f('*', x, 2), 1),
+  );
+  const change = fc.oneof(
+    fc.tuple(expression, expression).map(([a, b]) => ({ condition: f('<=', a, b) })),
+    fc.tuple(expression, expression).map((expressions) => ({ expressions, columns: [x, y] })),
+  );
+  const outcome = (work) => {
+    try {
+      return work();
+    } catch (error) {
+      return error.sqlState;
+    }
+  };
+  const cell = fc.option(fc.nat(3));
+  const property = fc.property(fc.array(change), fc.tuple(cell, cell), (changes, row) => {
+    const steps = changes.map(({ expressions = [x, y], condition }) =>
+      compileRow(expressions, [x, y], environment, condition),
+    );
+    expect(outcome(() => compileChain(changes, [x, y], environment)(row))).toEqual(
+      outcome(() => steps.reduce((row, step) => row && step(row), row)),
+    );
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
 });

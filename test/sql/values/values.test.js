@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { encodeKey } from '../../../src/core/keys.js';
 import { civilOf, daysOf } from '../../../src/sql/values/calendar.js';
+import { floorInt8, toInt8 } from '../../../src/sql/values/int8.js';
 import { fromJs, toJs } from '../../../src/sql/values/js.js';
 import {
   addNumeric,
@@ -92,4 +93,14 @@ test.each([
   ['int4[]', [[1]]],
 ])('what is no %s is refused', (type, given) => {
   expect(() => fromJs(type)(given)).toThrow(expect.objectContaining({ code: 'SQL' }));
+});
+
+test('the start of a window is the same in doubles as in bigints', () => {
+  const whole = fc.oneof(fc.integer(), fc.maxSafeInteger());
+  const size = whole.map((n) => Math.abs(n) || 1);
+  const property = fc.property(whole, size, whole, (value, size, offset) => {
+    const [v, s, o] = [value, size, offset].map(BigInt);
+    expect(floorInt8(value, size, offset)).toBe(toInt8(v - ((((v - o) % s) + s) % s)));
+  });
+  fc.assert(property, { seed: 1, numRuns: 2000 });
 });

@@ -5,7 +5,7 @@ import type { Cells } from '../../aggregates/tally.js';
 import type { Clocks } from '../../plan/bound.js';
 import { normaliser } from '../../values/order.js';
 import type { Row, Value } from '../../values/types.js';
-import { DeltaBuilder, NOTHING, PIECE_ROWS } from '../delta.js';
+import { DeltaBuilder, NOTHING, PIECE_ROWS, rowIn } from '../delta.js';
 import { type GroupPlaces, takeExpired } from '../group-places.js';
 import { isSameRow } from '../row-index.js';
 import type { Delta, Step, StepContext } from '../step.js';
@@ -20,7 +20,7 @@ export class GroupsStep implements Step {
   private readonly intake: Intake;
   private readonly out = new DeltaBuilder();
   private readonly blankRow: Row;
-  /** An entry goes without the group's columns if the change at hand can always tell them. */
+  /** An entry goes without the group's columns unless they have several spellings: the change at hand, or the key, tells them. */
   private readonly width: number;
   /** True if no change needs to wait for the others of its epoch. */
   private readonly appliesAtOnce: boolean;
@@ -33,7 +33,7 @@ export class GroupsStep implements Step {
     private readonly context: StepContext,
   ) {
     const { plan, layout } = feed;
-    const keepsColumns = plan.emitsOnClose || plan.groups.some(({ type }) => normaliser(type));
+    const keepsColumns = plan.groups.some(({ type }) => normaliser(type));
     this.width = keepsColumns ? layout.blank.length : layout.groupsAt;
     this.store = context.store(this.width, 'groups');
     this.lists = layout.listed.map(
@@ -95,17 +95,21 @@ export class GroupsStep implements Step {
     if (after) out.add(after, 1);
   }
 
-  private *close({ keys, values, entries }: Page<unknown>): Generator<Delta> {
+  private *close({ slot, keys, values, entries }: Page<unknown>): Generator<Delta> {
     const { lists, out, width } = this;
-    const { emitsOnClose } = this.feed.plan;
+    const {
+      layout,
+      plan: { emitsOnClose },
+    } = this.feed;
     if (!emitsOnClose && lists.length === 0) return;
+    const groupOf = width > layout.groupsAt ? undefined : this.places.groupsIn(slot);
     for (let i = 0; i < entries.length; i++) {
       const key = keys[entries[i]];
       if (emitsOnClose) {
         // A page is only for reading, and a listed call notes its result in the cells.
         const start = entries[i] * width;
         const cells = lists.length > 0 ? values.slice(start, start + width) : (values as Cells);
-        const row = this.newRow(key, cells, cells === values ? start : 0, cells);
+        const row = this.newRow(key, cells, cells === values ? start : 0, (groupOf?.(key) as Cells) ?? cells);
         if (row) out.add(row, 1);
         if (out.isFull) yield* out.take();
       }
@@ -135,7 +139,7 @@ export class GroupsStep implements Step {
 
   private groupRow(cells: Cells, start: number, change: Cells): Value[] {
     const { groupsAt, blank } = this.feed.layout;
-    const row = this.blankRow.slice();
+    const row = rowIn(this.blankRow, 0, this.blankRow.length);
     const isKept = this.width > groupsAt;
     for (let i = groupsAt; i < blank.length; i++)
       row[i - groupsAt] = (isKept ? cells[start + i] : change[i]) as Value;

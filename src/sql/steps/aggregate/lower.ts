@@ -6,12 +6,12 @@
  */
 import type { Column } from '../../expressions/expression.js';
 import type { Lowering } from '../../lowering/lowering.js';
-import { inStepWith } from '../../optimiser/bounds.js';
+import { distanceBetween, inStepWith } from '../../optimiser/bounds.js';
 import { isAppendOnly } from '../../optimiser/traits.js';
 import { clocksOf } from '../../plan/bound.js';
 import type { Aggregate } from '../../plan/plan.js';
 import { columnsOf, positionOf } from '../../plan/shape.js';
-import { groupPlaces } from '../group-places.js';
+import { groupPlaces, type Implied } from '../group-places.js';
 import { RowIndex } from '../row-index.js';
 import type { StepNode } from '../step.js';
 import { layoutOf } from './calls.js';
@@ -32,7 +32,7 @@ export function lowerAggregate(plan: Aggregate, { lower, environment }: Lowering
   const isCombined = layout.listed.length === 0;
   const feed: Feed = { plan, layout, isCombined, positions: isCombined ? inCells : inRows };
   // Lists have slots of their own, so with them the key must tell the whole group.
-  const implied = expiry && isCombined ? inStepWith(expiry.column, groups, plan.input) : [];
+  const implied = isCombined ? impliedBy(plan) : [];
   const { keyOf } = groupPlaces(groups, feed.positions, expiry, implied);
 
   const rows = lower(plan.input);
@@ -63,12 +63,20 @@ export function lowerAggregate(plan: Aggregate, { lower, environment }: Lowering
   };
 }
 
+function impliedBy({ expiry, groups, input }: Aggregate): Implied[] {
+  if (!expiry) return [];
+  return inStepWith(expiry.column, groups, input).map((column) => ({
+    column,
+    distance: distanceBetween(expiry.column, column, input),
+  }));
+}
+
 /** For the first stage. The columns of `implied` are a fixed distance apart, so one of them stands for all. */
-function indexFor({ groups, input, expiry }: Aggregate, implied: readonly Column[]): GroupIndex {
+function indexFor({ groups, input, expiry }: Aggregate, implied: readonly Implied[]): GroupIndex {
   const columns = columnsOf(input);
   const place = (column: Column): number => positionOf(column, columns);
   const time = expiry?.column;
-  const others = groups.filter((column) => !implied.includes(column));
+  const others = groups.filter((each) => !implied.some(({ column }) => column === each));
   if (others.length === 1 && others[0].type === 'varchar')
     return new ValueIndex(place(others[0]), time ? place(time) : -1);
   return new RowIndex(
