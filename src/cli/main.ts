@@ -68,10 +68,15 @@ function program(version: string): Command {
   return millrace;
 }
 
+/** SQL that starts with a comment is no option. */
+function shielded(argument: string): string {
+  return /^--[^=]*\s/.test(argument) ? ` ${argument}` : argument;
+}
+
 export async function main(argv: readonly string[], version: string): Promise<void> {
   watchOutput();
   try {
-    await program(version).parseAsync(argv);
+    await program(version).parseAsync(argv.map(shielded));
   } catch (error) {
     // Commander has printed its own.
     if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;

@@ -1,4 +1,5 @@
 /** `millrace sql` */
+import { existsSync } from 'node:fs';
 import { CommanderError } from 'commander';
 import { usableCores } from '../scheduler/cores.js';
 import { CONNECT } from '../sql/database/database.js';
@@ -16,6 +17,11 @@ export async function runSql(query: string | undefined, flags: SqlFlags): Promis
   if (flags.follow && query === undefined) {
     complain('error', '--follow needs a query');
     throw new CommanderError(EXIT.usage, 'millrace.noQuery', '');
+  }
+  if (query !== undefined && /^\S+\.[a-z]+$/i.test(query) && existsSync(query)) {
+    const usage = /\.sql$/i.test(query) ? `< ${query}` : `"SELECT * FROM '${query}'"`;
+    complain('error', `the argument is SQL, and not a file. Try: millrace sql ${usage}`);
+    throw new CommanderError(EXIT.usage, 'millrace.fileAsQuery', '');
   }
   const stop = stopRequests();
   const signal = AbortSignal.any([stop, outputEnded]);

@@ -110,3 +110,13 @@ test('a wrong use has the exit code 2', async () => {
     stdout: expect.stringMatching(/^\d+\.\d+/),
   });
 });
+
+test('SQL may start with a comment, and a file in its place is told how to be run', async () => {
+  const cwd = folderOf({ 'q.sql': 'SELECT 1' });
+  const commented = await start(['sql', '--format', 'csv', '-- one\nSELECT 1 AS n']).ended;
+  expect(commented).toEqual({ code: 0, stdout: 'n\n1\n', stderr: '' });
+  expect(await start(['sql', 'q.sql'], { cwd }).ended).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('millrace sql < q.sql'),
+  });
+});

@@ -49,3 +49,19 @@ test('the earthquakes example counts what a plain loop counts, for each day and 
       .sort(),
   );
 });
+
+test('the SQL dashboard follows the best shop, and goes on from its stateDir', async () => {
+  const { run } = project({});
+  const dashboard = () => run([join(EXAMPLES, 'sql-dashboard.js'), 'state']);
+  expect(await dashboard()).toEqual(
+    printed(
+      'best: north with 30.00',
+      'best: south with 99.50',
+      'best: south with 111.50',
+      'best: north with 30.00',
+      'north: 1 for 30.00',
+      'south: 1 for 12.00',
+    ),
+  );
+  expect((await dashboard()).stdout).toMatch(/north: 2 for 60.00\nsouth: 2 for 24.00\n$/);
+});

@@ -9,9 +9,11 @@ import { MAX_QUERY_LENGTH } from '../../sql/limits.js';
 import { isComplete } from '../../sql/syntax/complete.js';
 import { complain } from '../terminal.js';
 import { type Client, runText } from './run.js';
+import { expand, HELP } from './shortcuts.js';
 
 const PROMPTS = { first: 'millrace> ', next: '       -> ' };
 const QUIT = /^\s*(?:\\q|exit|quit);?\s*$/i;
+const QUIT_ANYWHERE = /^\s*\\q\s*$/;
 const ENDS_WITH_SEMICOLON = /;\s*(?:--[^;]*)?$/;
 const HISTORY_SIZE = 1000;
 
@@ -74,12 +76,14 @@ export async function prompt(client: Client, signal: AbortSignal): Promise<void>
     ask();
   });
 
-  output.write('End a statement with ";". Ctrl-C cancels it, and Ctrl-D leaves.\n');
+  output.write('End a statement with ";". Ctrl-C cancels it, Ctrl-D leaves, and \\? helps.\n');
   ask();
   for await (const line of lines) {
-    if (text === '' && QUIT.test(line)) break;
-    text += `${line}\n`;
-    if (isComplete(text)) {
+    if ((text === '' ? QUIT : QUIT_ANYWHERE).test(line)) break;
+    const typed = text === '' ? expand(line) : line;
+    if (typed === undefined) output.write(HELP);
+    else text += `${typed}\n`;
+    if (typed !== undefined && isComplete(text)) {
       running = new AbortController();
       const cancelled = AbortSignal.any([signal, running.signal]);
       await runText(text, { ...client, isTalkative: true }, cancelled).catch((error) => {

@@ -13,6 +13,7 @@ import type { Projection, Sorted } from './projection.js';
 import { plainScope, type Scope } from './scope.js';
 import { typed } from './typing.js';
 import { outerReferences } from './walk.js';
+import { bindArguments } from './whole-rows.js';
 
 /** An `AggregateCall` whose arguments are not yet columns. */
 export interface PendingCall extends Omit<AggregateCall, 'args' | 'filter' | 'order'> {
@@ -116,7 +117,7 @@ export function bindAggregateCall(tree: CallTree, scope: Scope): PendingCall {
   if (withinGroup && (distinct || tree.order?.length)) {
     throw new SqlError('syntax_error', "WITHIN GROUP can't go with DISTINCT or another ORDER BY");
   }
-  const given = bindAll(tree.args, scope);
+  const given = bindArguments(tree, scope);
   const sorted = withinGroup?.map(({ expression }) => expression);
   const resolved = resolveAggregate(
     name,

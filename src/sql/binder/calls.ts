@@ -7,14 +7,26 @@ import { WINDOW_FUNCTION_NAMES } from '../steps/over/resolve.js';
 import type { CallTree } from '../syntax/expression-tree.js';
 import { suggestion } from '../syntax/suggest.js';
 import { displayName, typeNamed } from '../values/type-names.js';
-import { bindAll } from './expression.js';
+import { adviceOnFunction } from './advice.js';
 import { namesOf, type Scope } from './scope.js';
 import { findSqlFunction, inline } from './sql-functions.js';
 import { apply, convert } from './typing.js';
+import { bindArguments } from './whole-rows.js';
 
 const SCHEMAS = ['public', 'pg_catalog', 'information_schema'];
 
-export function bindCall(tree: CallTree, scope: Scope): Expression {
+/** A json is a jsonb here, so `json_agg` is `jsonb_agg`, unless the user has a function of that name. */
+export function withUsualName(tree: CallTree, { context }: Scope): CallTree {
+  const name = tree.name.replace(/^json_/, 'jsonb_').replace(/^(row_|array_)?to_json$/, 'to_jsonb');
+  if (name === tree.name) return tree;
+  const isOwn =
+    context.environment.functions.has(tree.name) || namesOf(context.catalog.functions).includes(tree.name);
+  const exists = FUNCTION_NAMES.includes(name) || isAggregate(name, context.environment.functions);
+  return exists && !isOwn ? { ...tree, name } : tree;
+}
+
+export function bindCall(written: CallTree, scope: Scope): Expression {
+  const tree = withUsualName(written, scope);
   const { name, schema } = tree;
   const { aggregates, windows, selectedSet, clause, context } = scope;
   if (schema !== undefined && !SCHEMAS.includes(schema)) {
@@ -33,7 +45,7 @@ export function bindCall(tree: CallTree, scope: Scope): Expression {
     throw new SqlError('wrong_object_type', `the window function ${name}() needs OVER`);
   }
   checkPlain(tree, scope);
-  if (!isTableFunction(name)) return bindScalarCall(name, bindAll(tree.args, scope), tree.at, scope);
+  if (!isTableFunction(name)) return bindScalarCall(name, bindArguments(tree, scope), tree.at, scope);
   if (selectedSet) return selectedSet.bind(tree, scope);
   throw new SqlError('feature_not_supported', `set-returning functions are not allowed in ${clause}`);
 }
@@ -67,6 +79,9 @@ function bindScalarCall(name: string, args: Expression[], at: number, scope: Sco
     // `date(x)` is a cast.
     const type = args.length === 1 && typeNamed(name, false);
     if (type) return convert(args[0], type, scope, 'explicit');
+    // The fractions in a file are floats, which PostgreSQL can't round to some places without a cast.
+    if (['round', 'trunc'].includes(name) && args.length === 2 && /^float\d$/.test(args[0].type))
+      return apply(name, [convert(args[0], 'numeric', scope, 'explicit'), args[1]], scope);
     checkExists(name, scope);
     const other = scope.context.catalog.functions.find((each) => each.name === name);
     if (!other) throw error;
@@ -88,6 +103,6 @@ function checkExists(name: string, { context }: Scope): void {
   ];
   if (all.includes(name) || isTableFunction(name)) return;
   throw new SqlError('undefined_function', `function ${name}() does not exist`, {
-    hint: suggestion(name, all),
+    hint: adviceOnFunction(name) ?? suggestion(name, all),
   });
 }

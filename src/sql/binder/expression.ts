@@ -14,7 +14,7 @@ import {
 } from './comparisons.js';
 import { checkRepeatable, repeater } from './copies.js';
 import { bindInterval, bindNumber } from './literals.js';
-import { resolveName, type Scope } from './scope.js';
+import { isColumn, resolveName, type Scope } from './scope.js';
 import { bindArraySubquery, bindExists, bindScalarSubquery } from './subqueries.js';
 import { apply, asCondition, convert, pointingAt } from './typing.js';
 
@@ -26,6 +26,9 @@ const COLLATIONS = ['C', 'POSIX', 'default', 'ucs_basic'];
 /** Its type is 'unknown' if it is a bare string, NULL or parameter. */
 export function bindExpression(tree: ExpressionTree, scope: Scope): Expression {
   try {
+    // Many logs have a field "user", which must not silently read as the session's user.
+    if (tree.kind === 'call' && tree.name === 'user' && tree.args.length === 0 && isColumn('user', scope))
+      return resolveName([{ text: 'user', at: tree.at }], scope);
     return scope.context.externalExpression?.(tree, scope) ?? bindByKind(tree, scope);
   } catch (error) {
     if (isSqlError(error)) error.at ??= tree.at;

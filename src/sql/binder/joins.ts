@@ -45,9 +45,14 @@ function joinTo(
   if (keepsRight) checkNotLateral(left.plan, right.plan, outer);
   checkNames(left.names, right.names);
   const scope = innerScope(outer, sideBySide(left.names, right.names), 'JOIN … ON');
-  const { names, condition } = tree.using
+  const { names: joined, condition } = tree.using
     ? bindUsing(usedNames(tree.using, left.names, right.names, tree.at), type, left.names, right.names, scope)
     : { names: scope.names, condition: tree.on ? bindCondition(tree.on, scope) : TRUE };
+  const ranges = [
+    ...rangesOf(left.names, keepsRight),
+    ...rangesOf(right.names, type === 'left' || type === 'full'),
+  ];
+  const names = { ...joined, ranges };
   if (type === 'inner' && right.plan.kind === 'expand' && right.plan.input === ONE_ROW) {
     // A table function needs no join to meet each row on its left.
     const input: Plan = { ...right.plan, input: left.plan };
@@ -55,6 +60,10 @@ function joinTo(
   }
   const plan: Plan = { kind: 'join', type, left: left.plan, right: right.plan, keys: [], condition };
   return { names, plan: isTemporal ? { ...plan, isTemporal } : plan };
+}
+
+function rangesOf({ ranges }: Names, mayBeMissing: boolean): Names['ranges'] {
+  return mayBeMissing ? ranges.map((range) => ({ ...range, mayBeMissing })) : ranges;
 }
 
 function sideBySide(left: Names, right: Names): Names {

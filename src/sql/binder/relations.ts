@@ -5,6 +5,7 @@ import type { Plan } from '../plan/plan.js';
 import type { Name } from '../syntax/expression-tree.js';
 import type { RelationName } from '../syntax/query-tree.js';
 import { suggestion } from '../syntax/suggest.js';
+import { adviceOnRelation } from './advice.js';
 import { ctesOf } from './ctes.js';
 import { type FromOf, type Input, inputOf } from './from.js';
 import { bindQueryTree } from './query.js';
@@ -80,6 +81,8 @@ function noSuchRelation({ schema, name }: RelationName, scope: Scope): SqlError 
   const written = schema ? `${schema.text}.${name.text}` : name.text;
   return new SqlError('undefined_table', `relation "${written}" does not exist`, {
     at: (schema ?? name).at,
-    hint: suggestion(name.text, [...ctes, ...namesOf(scope.context.catalog.relations)]),
+    hint:
+      adviceOnRelation(written) ??
+      suggestion(name.text, [...ctes, ...namesOf(scope.context.catalog.relations)]),
   });
 }

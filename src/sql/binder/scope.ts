@@ -3,6 +3,7 @@ import { SqlError, unsupported } from '../errors.js';
 import { type Column, type Expression, refTo, rewrite } from '../expressions/expression.js';
 import type { Name } from '../syntax/expression-tree.js';
 import { suggestion } from '../syntax/suggest.js';
+import { listOfColumns } from './advice.js';
 import type { Aggregates } from './aggregates.js';
 import type { BindContext } from './context.js';
 import type { Cte } from './ctes.js';
@@ -24,6 +25,8 @@ export interface Range {
   readonly key?: readonly Column[] | undefined;
   /** True for a function with one column, which the name of the range also stands for. */
   readonly isScalar?: boolean;
+  /** True on a side of an outer join that is filled with NULLs. */
+  readonly mayBeMissing?: boolean;
 }
 
 export interface Names {
@@ -44,6 +47,8 @@ export interface Scope {
   readonly inlining?: Inlining | undefined;
   /** For errors, such as 'WHERE'. */
   readonly clause: string;
+  /** For errors: the names in the select list, where they can't be used. */
+  readonly aliases?: readonly string[] | undefined;
   readonly refusesSubqueries?: boolean | undefined;
   /** These three collect their kind of call. Where one is absent, such calls are not allowed. */
   readonly aggregates?: Aggregates | undefined;
@@ -91,10 +96,39 @@ export function resolveName(parts: readonly Name[], scope: Scope): Expression {
   const isArgument = parts[0].text === scope.inlining?.name && !findRange(parts[0].text, scope);
   const argument = isArgument ? scope.inlining?.named(name.text) : undefined;
   if (argument) return argument;
+  checkNoField(parts, scope);
   const { columns } = resolveRange(qualifier, scope);
   const found = findColumn(columns, name.text, spelling);
   if (found) return mention(found, spelling, scope);
-  throw noSuchColumn(spelling, suggestion(name.text, namesOf(columns)));
+  throw noSuchColumn(spelling, hintForColumn(name, namesOf(columns)));
+}
+
+/** Refuses `payload.id` and `t.payload.id`, where `payload` is a jsonb. */
+function checkNoField(parts: readonly Name[], scope: Scope): void {
+  const texts = parts.map(({ text }) => text);
+  if (findRange(texts[texts.length - 2], scope)) return;
+  const columns = levelsOf(scope).flatMap((level) => level.columns);
+  const isJsonb = (text: string): boolean =>
+    columns.some(({ name, expression }) => name === text && expression.type === 'jsonb');
+  const place = texts.slice(0, -1).findIndex(isJsonb);
+  if (place < 0) return;
+  const steps = texts.slice(place + 1).map((key, i, all) => `${i < all.length - 1 ? '->' : '->>'} '${key}'`);
+  throw new SqlError('undefined_table', `"${texts[place]}" is a column, and no item of FROM`, {
+    at: parts[place].at,
+    hint: `For a field of it as text, write ${texts[place]} ${steps.join(' ')}.`,
+  });
+}
+
+function hintForColumn({ text, isQuoted }: Name, candidates: readonly string[]): string | undefined {
+  const near = suggestion(text, candidates);
+  if (near) return near;
+  return isQuoted
+    ? `Double quotes make a name. Text goes in single quotes: '${text}'.`
+    : listOfColumns(candidates);
+}
+
+export function isColumn(text: string, scope: Scope): boolean {
+  return levelsOf(scope).some(({ columns }) => columns.some(({ name }) => name === text));
 }
 
 function resolveBareName(name: Name, scope: Scope): Expression {
@@ -106,9 +140,16 @@ function resolveBareName(name: Name, scope: Scope): Expression {
   if (argument) return argument;
   const range = findRange(name.text, scope);
   if (range?.isScalar) return mention(range.columns[0], name, scope);
-  if (range) throw unsupported('a whole row as a value', name.at, `Name a column of "${name.text}".`);
+  if (range)
+    throw unsupported(
+      'a whole row as a value',
+      name.at,
+      `Name a column of "${name.text}", or use to_jsonb(${name.text}).`,
+    );
+  if (scope.aliases?.includes(name.text))
+    throw noSuchColumn(name, `${scope.clause} can't use a name from the select list. Repeat its expression.`);
   const candidates = levelsOf(scope).flatMap(({ columns }) => namesOf(columns));
-  throw noSuchColumn(name, suggestion(name.text, candidates));
+  throw noSuchColumn(name, hintForColumn(name, candidates));
 }
 
 /** Of `t` or `public.t`. */
@@ -128,7 +169,7 @@ export function resolveRange(parts: readonly Name[], scope: Scope): Range {
   });
 }
 
-function findRange(text: string, scope: Scope): Range | undefined {
+export function findRange(text: string, scope: Scope): Range | undefined {
   for (const { ranges } of levelsOf(scope)) {
     const found = ranges.find(({ name }) => name.text === text);
     if (found) return found;

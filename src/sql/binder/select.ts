@@ -37,8 +37,9 @@ export function bindSelect(
   const scope = { ...innerScope(outer, input.names, 'the select list'), aggregates, windows, selectedSet };
 
   const items = bindItems(tree.items, scope);
-  let plan = filtered(input.plan, tree.where && bindCondition(tree.where, plainScope(scope, 'WHERE')));
-  let having = tree.having && bindCondition(tree.having, { ...plainScope(scope, 'HAVING'), aggregates });
+  const later = { ...scope, aliases: items.map(({ name }) => name) };
+  let plan = filtered(input.plan, tree.where && bindCondition(tree.where, plainScope(later, 'WHERE')));
+  let having = tree.having && bindCondition(tree.having, { ...plainScope(later, 'HAVING'), aggregates });
   const list = new SelectList(items, scope, wishes);
   let order = bindOrder(orderBy, list, { ...scope, clause: 'ORDER BY' });
   const groupBy = bindGroupBy(tree.groups, (key) => bindGroupKey(key, list, scope));

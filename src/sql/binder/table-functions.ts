@@ -5,7 +5,7 @@ import { isTableFunction, resolveTableFunction } from '../expressions/resolve.js
 import type { Expand, Plan } from '../plan/plan.js';
 import { columnsOf } from '../plan/shape.js';
 import type { CallTree } from '../syntax/expression-tree.js';
-import { checkPlain } from './calls.js';
+import { checkPlain, withUsualName } from './calls.js';
 import type { BindContext } from './context.js';
 import { bindAll, bindExpression } from './expression.js';
 import { fingerprint } from './fingerprint.js';
@@ -37,10 +37,11 @@ function expand(input: Plan, call: TableCall, context: BindContext): Plan {
 
 /** In FROM, any other function gives one row. */
 export function bindFunctionItem(
-  { call: tree, withOrdinality, alias }: FromOf<'function'>,
+  { call: written, withOrdinality, alias }: FromOf<'function'>,
   scope: Scope,
 ): Input {
   const { context } = scope;
+  const tree = withUsualName(written, scope);
   const { name, at } = tree;
   const ordinal = withOrdinality ? context.column('ordinality', 'int8') : undefined;
   let plan: Plan;
@@ -56,12 +57,15 @@ export function bindFunctionItem(
     plan = { kind: 'project', input: ONE_ROW, columns: outputs.concat(ordinal ?? []), expressions };
   }
   // A lone column that has no name of its own is called as its item is.
-  if (alias && outputs.length === 1 && outputs[0].name === name)
-    outputs = [{ ...outputs[0], name: alias.name.text }];
+  if (outputs.length === 1 && outputs[0].name === name)
+    outputs = [{ ...outputs[0], name: alias?.name.text ?? written.name }];
   const columns = namedColumns(outputs.concat(ordinal ?? []));
   return {
     plan,
-    names: { ranges: [{ name: { text: name, at }, columns, isScalar: columns.length === 1 }], columns },
+    names: {
+      ranges: [{ name: { text: written.name, at }, columns, isScalar: columns.length === 1 }],
+      columns,
+    },
   };
 }
 

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { resolve } from 'node:path';
 import { aModule, inWorker, park, toModuleUrl } from '../../core/definitions.js';
 import { MillraceError, messageOf } from '../../core/errors.js';
 import { EventSource, Events } from '../../core/events.js';
@@ -238,9 +239,9 @@ export async function openDatabase(options: DatabaseOptions, queryThreads?: numb
   checkOptions('database', options, {
     threads: aThreadCount,
     stateDir: jobRules.stateDir,
-    functions: aModule,
+    functions: jobRules.stateDir,
   });
-  const functions = options.functions && toModuleUrl(options.functions);
+  const functions = options.functions && urlOf(options.functions);
   const environment = { functions: await loadFunctions(functions) };
   const events = new Events<DatabaseEvents>(['dead-letter', 'warning']);
   const warned = new Set<string>();
@@ -262,4 +263,9 @@ export async function openDatabase(options: DatabaseOptions, queryThreads?: numb
   });
   const workers = { threads: queryThreads ?? threads, module: functions, functions: environment.functions };
   return new Database({ engine, environment, workers, writes: new Writes(engine) }, events);
+}
+
+/** A relative path starts from the working directory, as that of a `stateDir` does. */
+function urlOf(module: string | URL): string {
+  return toModuleUrl(aModule.accepts(module) ? module : resolve(String(module)));
 }

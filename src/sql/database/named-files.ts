@@ -34,6 +34,7 @@ function collectMentions(part: unknown, found: Mentions): void {
   if (tree.kind === 'file' && !found.paths.has(tree.path)) found.paths.set(tree.path, tree.at);
   if (tree.kind === 'star') found.hasStar = true;
   if (tree.kind === 'name') found.columns.add(tree.parts[tree.parts.length - 1].text);
+  if (tree.kind === 'call' && tree.name === 'user') found.columns.add('user');
   if (tree.kind === 'join' && Array.isArray(tree.using))
     for (const { text } of tree.using) found.columns.add(text);
   for (const inner of Object.values(part)) collectMentions(inner, found);
@@ -42,7 +43,7 @@ function collectMentions(part: unknown, found: Mentions): void {
 /** Spares most statements a walk of their trees, and a wait. */
 export function mayNameFiles({ statement, text }: Parsed): boolean {
   const own = text.slice(statement.at, statement.end);
-  return /['$]/.test(own) && /from|using/i.test(own);
+  return /['$]/.test(own) && /from|using|describe/i.test(own);
 }
 
 export async function inferFiles(

@@ -21,7 +21,7 @@ import {
 import { bindSelect } from './select.js';
 import type { Description, Outcome, Parsed, RowStream, Session, SessionOptions } from './session-contract.js';
 import { Settings } from './settings.js';
-import { bindExplain, bindShow, bindShowColumns, bindShowCreate } from './show.js';
+import { bindExplain, bindShow, bindShowColumns, bindShowCreate, bindShowFile } from './show.js';
 import type { BoundStatement, Scene, Shared } from './statement.js';
 
 type Parameters = readonly (TypedValue | { readonly type: Type | undefined })[];
@@ -234,6 +234,8 @@ function bind(statement: Statement, scene: Scene, stream?: RowStream): BoundStat
       return bindShow(statement.what, scene);
     case 'show columns':
       return bindShowColumns(statement.name, scene);
+    case 'show file':
+      return bindShowFile(statement.file, scene);
     case 'show create':
       return bindShowCreate(statement.name, scene);
     case 'explain':

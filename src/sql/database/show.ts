@@ -4,8 +4,9 @@ import { unsupported } from '../errors.js';
 import { explain } from '../optimiser/explain.js';
 import { optimise } from '../optimiser/optimise.js';
 import type { Relation, RelationColumn } from '../plan/catalog.js';
+import { columnsOf } from '../plan/shape.js';
 import type { Name } from '../syntax/expression-tree.js';
-import type { RelationName } from '../syntax/query-tree.js';
+import type { FromTree, RelationName } from '../syntax/query-tree.js';
 import type { Statement } from '../syntax/statement-tree.js';
 import { displayName } from '../values/type-names.js';
 import type { Row, Type } from '../values/types.js';
@@ -77,7 +78,16 @@ export function bindShow(what: Name, { engine, settings, environment }: Scene): 
 
 export function bindShowColumns(name: RelationName, { engine }: Scene): BoundStatement {
   const relation = relationNamed(engine.catalog, name);
-  const key = 'key' in relation ? relation.key : undefined;
+  return describe(relation.columns, 'key' in relation ? relation.key : undefined);
+}
+
+export function bindShowFile(file: FromTree, { context }: Scene): BoundStatement {
+  const found = context.external?.(file, context);
+  if (!found) throw unsupported('reading a file here', file.at);
+  return describe(columnsOf(found.plan), undefined);
+}
+
+function describe(columns: readonly RelationColumn[], key: readonly number[] | undefined): BoundStatement {
   const rowOf = ({ name, type, modifier, notNull }: RelationColumn, place: number): Row => [
     name,
     displayName(type) + (modifier?.length ? `(${modifier.join(',')})` : ''),
@@ -85,7 +95,7 @@ export function bindShowColumns(name: RelationName, { engine }: Scene): BoundSta
     key?.includes(place) === true,
   ];
   const types = { name: 'varchar', type: 'varchar', nullable: 'boolean', in_key: 'boolean' } as const;
-  return answer(types, () => relation.columns.map(rowOf));
+  return answer(types, () => columns.map(rowOf));
 }
 
 export function bindShowCreate(name: RelationName, { engine }: Scene): BoundStatement {

@@ -73,6 +73,10 @@ export function resolveTableFunction(
 ): { args: Expression[]; outputs: Field[] } | undefined {
   const overloads = TABLE_FUNCTIONS.filter((each) => each.name === name);
   if (overloads.length === 0) return undefined;
+  if (name === 'unnest' && args.length > 1) {
+    const each = args.flatMap((arg) => resolveTableFunction(name, [arg]) ?? []);
+    return { args: each.flatMap((one) => one.args), outputs: each.flatMap((one) => one.outputs) };
+  }
   const picked = pickOverload(name, overloads, args);
   const outputs = Object.entries(picked.signature.outputs).map(([column, pattern]) => ({
     name: column,

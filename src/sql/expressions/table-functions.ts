@@ -94,6 +94,13 @@ function* hop(time: Int8, slide: Int8, size: Int8, offset: Int8): Iterable<Row> 
   for (let start = first; start <= time; start = addInt8(start, slide)) yield [start];
 }
 
+/** `unnest(a, b, …)` goes on to the end of the longest. */
+function* zip(...arrays: Value[]): Iterable<Row> {
+  const lists = arrays.map((array) => (array === null ? [] : itemsOf(array as string)));
+  const length = Math.max(...lists.map((list) => list.length));
+  for (let i = 0; i < length; i++) yield lists.map((list) => list[i] ?? null);
+}
+
 /** psql reads the options of a source with it. Each is `name=value`, or a name alone. */
 function optionRows(options: string): Row[] {
   return itemsOf(options).map((option) => {
@@ -141,6 +148,7 @@ export const TABLE_FUNCTIONS: readonly TableOverload[] = [
 
 /** For a call that has been resolved, or for 'hop', which only the binder names. */
 export function tableFunction(name: string, types: readonly Type[]): (...args: Value[]) => Iterable<Row> {
+  if (name === 'unnest' && types.length > 1) return zip;
   const named = TABLE_FUNCTIONS.filter((each) => each.name === name);
   const found =
     name === 'hop'

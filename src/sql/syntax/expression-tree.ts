@@ -5,6 +5,7 @@ import type { QueryTree } from './query-tree.js';
 export interface Name {
   readonly text: string;
   readonly at: number;
+  readonly isQuoted?: true;
 }
 
 /** Words are joined by one space, as in 'double precision' and 'timestamp with time zone'. */

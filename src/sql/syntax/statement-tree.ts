@@ -28,6 +28,7 @@ export type Statement = Span &
     | { readonly kind: 'show'; readonly what: Name }
     /** `SHOW COLUMNS FROM t`, which is also `DESCRIBE t`, and `SHOW CREATE TABLE t`. */
     | { readonly kind: 'show columns' | 'show create'; readonly name: RelationName }
+    | { readonly kind: 'show file'; readonly file: FromTree }
   );
 
 export interface Assignment {

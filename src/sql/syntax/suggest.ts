@@ -4,7 +4,9 @@ const MAX_LENGTH = 128;
 /** A hint such as `Did you mean "price"?`, if one of `candidates` is a slip of the finger away from `name`. */
 export function suggestion(name: string, candidates: Iterable<string>): string | undefined {
   const found = nearest(name, candidates);
-  return found === undefined ? undefined : `Did you mean "${found}"?`;
+  if (found === undefined) return undefined;
+  const isFolded = found.toLowerCase() === name;
+  return `Did you mean "${found}"?${isFolded ? ' A name with capitals needs its double quotes.' : ''}`;
 }
 
 /** The first of the closest candidates. Case is no distance, and `name` itself is never the answer. */

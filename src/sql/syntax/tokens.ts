@@ -21,7 +21,7 @@ const RESERVED_BUT_FOR_FUNCTIONS = words(`
 /** These mean something in certain places, and are names everywhere else. */
 const UNRESERVED = words(`
   always append at between by called cascade close columns conflict corresponding cube current day delete
-  describe drop emit encode escape exclude exists explain extract filter first flush following format
+  data describe drop emit encode escape exclude exists explain extract filter first flush following format
   function gap generated grouping groups hop hour identity if ignore immutable input insert interval key
   language last materialized minute month names next no nothing now nulls of operator ordinality others over
   overlay overwrite parallel partition position preceding precision proctime range recursive reset respect

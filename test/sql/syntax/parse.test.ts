@@ -10,7 +10,9 @@ import { suggestion } from '../../../src/sql/syntax/suggest.js';
 function shapeOf(text: string): unknown {
   const places = ['at', 'end', 'querySpan'];
   const keep = (key: string, value: unknown): unknown =>
-    key === 'at' || (places.includes(key) && !(value as { kind?: string }).kind) ? undefined : value;
+    ['at', 'isQuoted'].includes(key) || (places.includes(key) && !(value as { kind?: string }).kind)
+      ? undefined
+      : value;
   return JSON.parse(JSON.stringify(parseStatements(text), keep));
 }
 
@@ -227,6 +229,6 @@ test('typing goes on until a semicolon that is outside quotes and comments', () 
 
 test('only a near name is suggested', () => {
   expect(suggestion('pirce', ['prize', 'price'])).toBe('Did you mean "price"?');
-  expect(suggestion('userid', ['userId'])).toBe('Did you mean "userId"?');
+  expect(suggestion('userid', ['userId'])).toMatch(/^Did you mean "userId"\? .*double quotes/);
   expect(suggestion('a', ['b'])).toBeUndefined();
 });

@@ -27,6 +27,9 @@ import { confined, locate } from './folder.js';
 import { jsonFormat } from './json-format.js';
 import { textSource } from './text-source.js';
 
+/** Read as lines of text, these would give a count of rows that means nothing. */
+const BINARY = /\.(parquet|avro|orc|arrow|xlsx?|ods|sqlite|zip|tar|tgz|bz2|xz|zst)$/i;
+
 export const fileConnector: Connector = {
   source,
   sink,
@@ -36,6 +39,13 @@ export const fileConnector: Connector = {
       const located = await locatedOptions(given, SOURCE_RULES, files, 'read');
       const matched = await filesOf(located);
       const encode = located.encode ?? encodingOf(located.path) ?? encodingOf(matched[0].path) ?? 'text';
+      const binary = located.encode ? undefined : BINARY.exec(matched[0].path)?.[0];
+      if (binary)
+        throw given.refusal(
+          'path',
+          `a ${binary} file can't be read`,
+          'Save it as CSV or JSON Lines, plain or with gzip.',
+        );
       const options: ConnectorOptions = { ...located, encode };
       refuseCsvOptions(given, options, CSV_SOURCE_RULES);
       if (options.rotation_grace && options.follow !== 'true') {

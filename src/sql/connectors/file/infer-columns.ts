@@ -23,6 +23,8 @@ const SAMPLE_RECORDS = 10_000;
 const SAMPLE_CHARACTERS = 4 * 1024 * 1024;
 const SAMPLE_FILES = 20;
 
+const TO_JSON_LINES = "To make such lines, use jq -c '.[]' on an array, or jq -c . on indented objects.";
+
 /** The stored option `fields` has the names as the files spell them, and marks the columns as inferred. */
 export async function inferColumns(options: ConnectorOptions): Promise<CheckedSource> {
   const {
@@ -83,8 +85,11 @@ function slotFor<V>(slots: Map<string, V>, name: string, empty: () => V): V {
   return slots.set(name, empty()).get(name) as V;
 }
 
-function nothingToGoBy(path: string, problem: string): SqlError {
-  const hint = 'To declare the columns, use CREATE SOURCE.';
+function nothingToGoBy(
+  path: string,
+  problem: string,
+  hint = 'To declare the columns, use CREATE SOURCE.',
+): SqlError {
   return new SqlError('data_exception', `the columns of "${path}" can't be inferred: ${problem}`, { hint });
 }
 
@@ -105,7 +110,7 @@ async function inferJson(options: ConnectorOptions): Promise<Inferred> {
     isEmpty = false;
     for (const [name, json] of fieldsOfLine(line)) slotFor(values, name, () => []).push(json);
   }
-  if (values.size === 0 && !isEmpty) throw nothingToGoBy(options.path, NOT_AN_OBJECT);
+  if (values.size === 0 && !isEmpty) throw nothingToGoBy(options.path, NOT_AN_OBJECT, TO_JSON_LINES);
   const fields = Array.from(values, ([name, all]) => ({ name, type: typeOfJson(all) }));
   const doubts = fields.flatMap(({ name, type }, place) => {
     const isMixed = type === 'varchar' && values.get(name)?.some((json) => json instanceof JsonNumber);

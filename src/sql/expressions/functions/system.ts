@@ -1,4 +1,5 @@
 /** Functions that tell of the database and of their own arguments. */
+import { randomUUID } from 'node:crypto';
 import { displayName } from '../../values/type-names.js';
 import { type Overload, overload, prepared, SAFE } from '../overload.js';
 
@@ -7,6 +8,7 @@ const TAKES_ALL = { isSafe: true, takesNulls: true } as const;
 export const SYSTEM: readonly Overload[] = [
   // Clients read the number to learn which dialect they may speak.
   overload('version', [], 'varchar', () => 'PostgreSQL 15.0 (millrace)', SAFE),
+  overload('gen_random_uuid', [], 'varchar', () => randomUUID(), { isSafe: true, isVolatile: true }),
   prepared(
     'pg_typeof',
     ['any'],

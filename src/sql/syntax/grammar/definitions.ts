@@ -53,7 +53,8 @@ export abstract class DefinitionGrammar extends TableGrammar {
     const query = this.query();
     const querySpan = { at, end: this.endOfLast() };
     const emitsOnClose = this.emitsOnClose();
-    for (const clause of ['with data', 'with no data', 'with check option']) this.refuse(clause);
+    this.accept('with', 'data');
+    for (const clause of ['with no data', 'with check option']) this.refuse(clause);
     return { kind, ...named, columns, query, querySpan, emitsOnClose };
   });
 

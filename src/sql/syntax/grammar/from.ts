@@ -88,7 +88,7 @@ export abstract class FromGrammar extends OperatorGrammar {
     return { kind: 'subquery', at: this.here(), alias: undefined, query: this.bracketedQuery(), isLateral };
   }
 
-  private file(): FromTree {
+  protected file(): FromTree {
     return { kind: 'file', at: this.here(), alias: undefined, path: this.string() };
   }
 

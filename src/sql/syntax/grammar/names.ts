@@ -10,8 +10,9 @@ export const INTERVAL_UNITS = ['year', 'month', 'day', 'hour', 'minute', 'second
 
 export abstract class NameGrammar extends Notation {
   protected name(kind: TokenType = PlainName): Name {
-    const { payload, startOffset } = this.token(kind);
-    return { text: payload, at: startOffset };
+    const { payload, startOffset, image } = this.token(kind);
+    const name = { text: payload, at: startOffset };
+    return image.startsWith('"') ? { ...name, isQuoted: true } : name;
   }
 
   protected string(): string {

@@ -3,7 +3,7 @@ import { unsupported } from '../../errors.js';
 import type { Name } from '../expression-tree.js';
 import type { QueryTree, StandingQuery } from '../query-tree.js';
 import type { Span, Statement } from '../statement-tree.js';
-import { Label, words } from '../tokens.js';
+import { Label, StringLiteral, words } from '../tokens.js';
 import { DefinitionGrammar } from './definitions.js';
 
 type Unplaced<Each = Statement> = Each extends Span ? Omit<Each, keyof Span> : never;
@@ -77,7 +77,12 @@ export class Grammar extends DefinitionGrammar {
         set: this.set,
         reset: () => this.resetSetting(),
         show: this.show,
-        describe: () => ({ kind: 'show columns', name: this.relationName() }),
+        describe: () =>
+          this.either(
+            this.seesKind(StringLiteral),
+            () => ({ kind: 'show file' as const, file: this.file() }),
+            () => ({ kind: 'show columns' as const, name: this.relationName() }),
+          ),
       },
       () => {
         if (!this.RECORDING_PHASE && !QUERY_WORDS.some((first) => this.sees(first))) this.fail('a statement');
