@@ -57,6 +57,7 @@ test.for([
   ['SELECT id FROM customers WHERE name = "Ann"', "single quotes: 'Ann'"],
   ['SELECT count(*) AS n FROM orders HAVING n > 1', "HAVING can't use a name from the select list"],
   ['SELECT meta.a.b FROM orders', "meta -> 'a' ->> 'b'"],
+  ['SELECT user.id FROM orders', "user ->> 'id'"],
   ['SELECT price FROM orders', 'The columns are id, customer, meta.'],
   ['SELECT userId FROM (SELECT 1 AS "userId") t', 'needs its double quotes'],
   ['SELECT * FROM logs.jsonl', "single quotes: 'logs.jsonl'"],

@@ -118,6 +118,8 @@ export abstract class OperandGrammar extends CallGrammar {
   private readonly bareCall = this.rule('bare call', (): ExpressionTree => {
     const at = this.here();
     const operand = callTree(at, this.takeOneOf(...BARE_CALLS));
+    const hint = `For a table, write "${operand.name}".id, and for a field of a jsonb, ${operand.name} ->> 'id'.`;
+    this.reject(this.sees('.'), `${operand.name} is a reserved word`, at, hint);
     const name = TYPE_OF_CLOCK[operand.name];
     const modifier = this.when(name !== undefined && this.sees('('), this.typeModifier);
     return modifier ? { kind: 'cast', at, operand, type: { name, modifier, isArray: false, at } } : operand;
