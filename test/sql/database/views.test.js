@@ -105,6 +105,17 @@ describe('query', () => {
     expect(error.message).toMatch(/^line 2, column 3: .*\n {4}prise FROM t\n {4}\^\n.*"price"/);
   });
 
+  test.for(['SELECT n, n FROM t', 'SELECT n FROM t WHERE random() < 0.5', 'TABLE t EMIT ON WINDOW CLOSE'])(
+    'the error of the view %s points at its query',
+    async (query) => {
+      const { failure } = await open('CREATE TABLE t (n int)');
+      expect(await failure(`CREATE MATERIALIZED VIEW v AS\n${query}`)).toMatchObject({
+        code: 'SQL',
+        line: 2,
+      });
+    },
+  );
+
   test('LIMIT, a signal, statement_timeout and close each stop an endless query', async () => {
     const { db, rows, failure } = await open();
     const endless = 'FROM generate_series(1, 1e15::bigint) i';

@@ -3,7 +3,7 @@ import { bindQuery } from '../../binder/bind.js';
 import { bindType } from '../../binder/bind-type.js';
 import { checkSink, checkSource } from '../../connectors/check.js';
 import { noDataToInferFrom } from '../../connectors/failures.js';
-import { SqlError, unsupported } from '../../errors.js';
+import { isSqlError, SqlError, unsupported } from '../../errors.js';
 import { lower } from '../../lowering/lower.js';
 import { optimise } from '../../optimiser/optimise.js';
 import { traitsOf } from '../../optimiser/traits.js';
@@ -61,7 +61,11 @@ export function bindCreate(
         await scene.engine.redefine({ ...next, functions: [...catalog.functions, made] });
       } else {
         const made = {
-          ...(await define(statement, common.id, scene)),
+          ...(await define(statement, common.id, scene).catch((error) => {
+            // What is wrong with a query as a whole has no place of its own.
+            if (isSqlError(error) && 'query' in statement) error.at ??= statement.query.at;
+            throw error;
+          })),
           ...common,
           reads: [...scene.context.reads],
         };
