@@ -146,6 +146,8 @@ export class Deployment {
   private isWorthRetrying(error: unknown): boolean {
     if (!(error instanceof MillraceError)) return false;
     if (this.setup.job.trial) return error.code === 'THREAD_DIED';
+    // Its owner can do without the records that are to blame.
+    if (this.setup.job.setup.owner && ['NOT_CLONEABLE', 'SQL'].includes(error.code)) return true;
     const vertex = this.setup.topology.vertices.find(({ node }) => node.name === error.operator);
     if ((vertex?.onError ?? this.setup.program.onError) === 'fail') return false;
     // A function is called only once, so it can't be asked again.

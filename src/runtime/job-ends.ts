@@ -11,6 +11,8 @@ export interface JobOwner {
   createPort(node: GraphNode, setup: PortSetup): Port;
   /** A source can't be read. It has been stopped, and the rest of the job goes on. */
   onSourceFailure(node: GraphNode, error: unknown): void;
+  /** The records that its inputs have not committed never will be. The job goes on without them. */
+  onInputsLost(error: unknown): void;
 }
 
 export interface JobPort {

@@ -21,6 +21,7 @@ import { identityOf, matchState } from './restore/match-state.js';
 import { Storage, type StorageSetup } from './restore/storage.js';
 import type { Trial } from './revision.js';
 import { Setback } from './setback.js';
+import { shed } from './shedding.js';
 import { LateWarnings } from './time/late-warnings.js';
 import { QuietWarnings } from './time/quiet-warnings.js';
 
@@ -89,6 +90,8 @@ export class JobState {
   private readonly clock: Clock;
   private committing: Promise<unknown> = Promise.resolve();
   private cancelRefill: Cancel | undefined;
+  /** A failure that has come again before a commit got past it. */
+  private relapse: { readonly error: unknown } | undefined;
   private latestTime = -Infinity;
 
   constructor(readonly setup: JobStateSetup) {
@@ -187,6 +190,9 @@ export class JobState {
   async begin(topology: Topology): Promise<void> {
     await this.committing;
     if (this.hasEnded) return;
+    const { owner } = this.setup;
+    if (owner && this.relapse && this.setback && !this.trial) shed(this, owner, this.relapse.error);
+    this.relapse = undefined;
     this.generation++;
     if (topology !== this.topology) this.counters = new Counters(topology, this.counters);
     this.topology = topology;
@@ -225,7 +231,8 @@ export class JobState {
   noteRestart(error: unknown, delayMs: number): void {
     const operator = error instanceof MillraceError ? error.operator : undefined;
     this.restarts.set(operator, (this.restarts.get(operator) ?? 0) + 1);
-    this.setback = new Setback(this.failedAt, this.progress());
+    if (this.setback) this.relapse = { error };
+    this.setback = new Setback(this.failedAt, this.progress(), this.setback?.hasShed);
     this.failedAt = undefined;
     // No commit passes the place where a quiet partition lost its connection, so time must do.
     this.cancelRefill?.();

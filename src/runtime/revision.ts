@@ -24,6 +24,8 @@ export interface Revision {
   readonly program: Program;
   /** Called while no actor runs. It must send a record to an input, and nothing else may meanwhile. */
   sendFirst(): void;
+  /** Fails the trial, unless its commit has begun. */
+  readonly signal?: AbortSignal | undefined;
 }
 
 export interface Trial {
@@ -41,7 +43,8 @@ interface Shape {
 }
 
 /** If it rejects, the job goes on as it was. It resolves early if the job ends. */
-export function revise(run: JobRun, { graph, program, sendFirst }: Revision): Promise<void> {
+export function revise(run: JobRun, revision: Revision): Promise<void> {
+  const { graph, program } = revision;
   return run.inTurn(async () => {
     const { state, deployment } = run;
     if (state.hasEnded) return;
@@ -50,7 +53,7 @@ export function revise(run: JobRun, { graph, program, sendFirst }: Revision): Pr
     const next = shapeOf(state, graph, program);
     try {
       await openNew(state, next);
-      if (await run.whileRunning(run.pause())) await attempt(run, old, next, sendFirst);
+      if (await run.whileRunning(run.pause())) await attempt(run, old, next, revision);
     } finally {
       const unused = [...old.ports, ...next.ports].filter((each) => !state.ports.includes(each));
       await Promise.all(unused.map(({ port }) => port.closeSink?.({})));
@@ -84,7 +87,7 @@ async function openNew(state: JobState, { sources, ports }: Shape): Promise<void
   }
 }
 
-async function attempt(run: JobRun, old: Shape, next: Shape, sendFirst: () => void): Promise<void> {
+async function attempt(run: JobRun, old: Shape, next: Shape, { sendFirst, signal }: Revision): Promise<void> {
   const { state } = run;
   const paused = state.generation;
   if (!(await clear(run))) return;
@@ -92,7 +95,10 @@ async function attempt(run: JobRun, old: Shape, next: Shape, sendFirst: () => vo
   const outcome = deferred();
   // After a restart, stores may be only half restored.
   state.trial = { heir: state.generation === paused ? paused + 1 : undefined, outcome };
+  const cancel = (): void => outcome.reject(signal?.reason);
+  signal?.addEventListener('abort', cancel);
   try {
+    signal?.throwIfAborted();
     sendFirst();
     const byName = new Map(state.nodes.map(({ name, id }) => [name, saved[id]]));
     install(
@@ -109,6 +115,8 @@ async function attempt(run: JobRun, old: Shape, next: Shape, sendFirst: () => vo
     for (const input of state.inputs) input.loseUncommitted(error);
     install(run, old, saved);
     throw error;
+  } finally {
+    signal?.removeEventListener('abort', cancel);
   }
 }
 

@@ -7,6 +7,8 @@ export class Setback {
   constructor(
     readonly place: Place | undefined,
     private readonly reached: JobProgress,
+    /** True if the job has given up records since it first failed here. */
+    readonly hasShed = false,
   ) {}
 
   isPassedBy(progress: JobProgress): boolean {

@@ -61,6 +61,7 @@ const SQL_STATES = {
   indeterminate_datatype: '42P18',
   invalid_recursion: '42P19',
   windowing_error: '42P20',
+  out_of_memory: '53200',
   too_many_connections: '53300',
   program_limit_exceeded: '54000',
   statement_too_complex: '54001',

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { SqlError } from '../errors.js';
 import { MAX_RESULT_ROWS } from '../limits.js';
+import { checkMemory } from '../memory.js';
 import type { Progress } from '../steps/circuit.js';
 import type { Delta } from '../steps/step.js';
 import type { Row } from '../values/types.js';
@@ -37,6 +38,7 @@ export class Results {
       if (performance.now() < this.sliceEnd) continue;
       await nextTurn();
       this.signal.throwIfAborted();
+      checkMemory();
       this.sliceEnd = performance.now() + SLICE_MS;
     }
     return true;

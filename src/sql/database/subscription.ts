@@ -2,6 +2,7 @@ import { encodeKey } from '../../core/keys.js';
 import { Wakeup } from '../../core/promises.js';
 import { pullIterator } from '../../runtime/ports/pull-iterator.js';
 import type { RelationRows } from '../engine/engine-contract.js';
+import { PIECE_ROWS } from '../steps/delta.js';
 import type { Row } from '../values/types.js';
 
 /** A row that entered a relation (`weight` 1) or left it (-1). An update is one of each. */
@@ -23,6 +24,8 @@ const MIN_CHANGES_KEPT = 4096;
 export class Subscription<Fields> {
   readonly iterator: AsyncIterableIterator<RowChange<Fields>>;
   private waiting: Waiting[];
+  /** What the reader has begun on. */
+  private taken: Iterator<RowChange<Fields>[], undefined> = [].values();
   private outcome: { readonly error?: unknown } | undefined;
   private readonly news = new Wakeup();
   private readonly unfollow: () => void;
@@ -30,7 +33,8 @@ export class Subscription<Fields> {
   private limit = MIN_CHANGES_KEPT;
 
   constructor(rows: RelationRows, epoch: number, toFields: (row: Row) => Fields, onLeave: () => void) {
-    this.waiting = rows.all().map((row) => ({ row, weight: 1, epoch }));
+    const first = rows.asDelta();
+    this.waiting = first.rows.map((row, i) => ({ row, weight: first.weights[i], epoch }));
     this.unfollow = rows.follow(({ rows: changed, weights }, epoch) => {
       for (const change of leavingFirst(changed.map((row, i) => ({ row, weight: weights[i], epoch }))))
         this.waiting.push(change);
@@ -38,14 +42,12 @@ export class Subscription<Fields> {
       this.news.notify();
     });
     this.iterator = pullIterator({
-      take: () =>
-        this.waiting.splice(0).flatMap(({ row, weight, epoch }) =>
-          Array.from({ length: Math.abs(weight) }, () => ({
-            row: toFields(row),
-            weight: weight > 0 ? (1 as const) : (-1 as const),
-            epoch,
-          })),
-        ),
+      take: () => {
+        const some = this.taken.next().value;
+        if (some) return some;
+        this.taken = oneByOne(this.waiting.splice(0), toFields);
+        return this.taken.next().value;
+      },
       outcome: () => this.outcome,
       news: this.news,
       leave: () => {
@@ -73,6 +75,21 @@ export class Subscription<Fields> {
     this.waiting = leavingFirst([...sums.values()]);
     this.limit = Math.max(MIN_CHANGES_KEPT, 2 * this.waiting.length);
   }
+}
+
+/** A change for each copy of a row, a piece at a time. */
+function* oneByOne<Fields>(
+  changes: readonly Waiting[],
+  toFields: (row: Row) => Fields,
+): Generator<RowChange<Fields>[], undefined> {
+  const made: RowChange<Fields>[] = [];
+  for (const { row, weight, epoch } of changes) {
+    for (let copies = Math.abs(weight); copies > 0; copies--) {
+      if (made.push({ row: toFields(row), weight: weight > 0 ? 1 : -1, epoch }) === PIECE_ROWS)
+        yield made.splice(0);
+    }
+  }
+  if (made.length > 0) yield made;
 }
 
 /** So a reader that files rows by key never deletes one that has just come. */

@@ -120,7 +120,7 @@ export class JobEngine implements Engine {
     await this.whenCommitted(this.send(this.intake.ofWrites(writes), writes, undefined));
   }
 
-  async redefine(catalog: Catalog): Promise<void> {
+  async redefine(catalog: Catalog, signal?: AbortSignal): Promise<void> {
     if (this.isOver) return this.refuse();
     const before = new Set(maintainedIn(this.catalog).map(({ id }) => id));
     const after = maintainedIn(catalog);
@@ -131,9 +131,10 @@ export class JobEngine implements Engine {
     const { environment } = this.options;
     const graph = graphOf({ catalog, environment, connectors: await connectorsFor(catalog) });
     const sendFirst = (): void => void this.send(this.intake.ofNewViews(added), [], catalog);
-    await revise(this.run, { graph, program: this.programOf(catalog, graph), sendFirst }).catch((error) => {
+    const program = this.programOf(catalog, graph);
+    await revise(this.run, { graph, program, sendFirst, signal }).catch((error) => {
       this.rows.forget();
-      throw isSqlError(error.cause) ? error.cause : asSqlError(error);
+      throw forStatement(error);
     });
     if (this.catalog !== catalog) await this.refuse();
   }
@@ -202,6 +203,10 @@ export class JobEngine implements Engine {
         this.reports.sourceStopped(node, cause);
         this.run.state.committed.notify(); // A flush waits for it no longer.
       },
+      onInputsLost: (error) => {
+        this.rows.forget();
+        for (const { done } of this.waiting.drain()) done.reject(forStatement(error));
+      },
     };
   }
 
@@ -224,6 +229,11 @@ function owesRows({ isBounded, isStopped, progress, committed }: JobSource): boo
   return (
     isBounded && committed.some(({ ended, offset }, i) => (isStopped ? offset < progress[i].offset : !ended))
   );
+}
+
+/** A failure of the job, as the statement that has caused it tells of it. */
+function forStatement(error: unknown): unknown {
+  return error instanceof Error && isSqlError(error.cause) ? error.cause : asSqlError(error);
 }
 
 function closedError(): SqlError {

@@ -13,7 +13,14 @@ export type Bound =
 /** The clocks at the end of an epoch. They never go back. */
 export type Clocks = (clock: string) => number;
 
+/** Past 2^53, as with nanoseconds, a double is not exact. There it stays behind by more than rounding can gain. */
 export function valueOfBound(bound: Bound, clocks: Clocks): number {
+  const value = roundedValue(bound, clocks);
+  const size = Math.abs(value);
+  return size > Number.MAX_SAFE_INTEGER && size < Infinity ? value - size * 2 ** -50 : value;
+}
+
+function roundedValue(bound: Bound, clocks: Clocks): number {
   if (bound.kind === 'clock') return clocks(bound.clock);
   if (bound.kind === 'least') return Math.min(...bound.of.map((each) => valueOfBound(each, clocks)));
   const value = valueOfBound(bound.of, clocks);

@@ -1,5 +1,6 @@
 /** Hosts steps in place, with no actors between them. */
 import type { Clocks } from '../plan/bound.js';
+import { PAUSE } from './delta.js';
 import { type Delta, inOrder, type Step, type StepContext, type StepNode } from './step.js';
 
 interface Reader {
@@ -33,7 +34,8 @@ export class Circuit {
 
   /** Passes on a change that `from` has made. */
   *feed(from: StepNode, delta: Delta): Progress {
-    yield from === this.root ? delta : undefined;
+    yield from === this.root && delta !== PAUSE ? delta : undefined;
+    if (delta === PAUSE) return;
     for (const { node, input } of this.readers.get(from) as Reader[]) {
       for (const made of (this.steps.get(node) as Step).take(delta, input)) yield* this.feed(node, made);
     }

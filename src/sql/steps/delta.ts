@@ -7,6 +7,9 @@ export const PIECE_ROWS = 4096;
 
 export const NOTHING: readonly Delta[] = [];
 
+/** A step that has worked long with nothing to emit gives this, so that its host can let others have a turn. */
+export const PAUSE: Delta = { rows: [], weights: [] };
+
 /** Collects what a step emits. */
 export class DeltaBuilder {
   private rows: Row[] = [];

@@ -75,7 +75,10 @@ export function bindCreate(
           name: `${name}:${file.name}`,
           text: common.text,
         }));
-        await scene.engine.redefine({ ...next, relations: [...catalog.relations, ...files, made] });
+        await scene.engine.redefine(
+          { ...next, relations: [...catalog.relations, ...files, made] },
+          scene.signal,
+        );
       }
       return {};
     },

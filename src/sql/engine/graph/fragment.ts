@@ -1,6 +1,7 @@
 import { MillraceError, messageOf } from '../../../core/errors.js';
 import type { Operator, OperatorContext, Output } from '../../../operators/operator.js';
-import { inPieces, withPicks } from '../../steps/delta.js';
+import { checkMemory } from '../../memory.js';
+import { inPieces, PAUSE, withPicks } from '../../steps/delta.js';
 import type { Delta, Step, StepContext, StepNode } from '../../steps/step.js';
 import { type Piece, unpack } from './piece.js';
 import { PieceWriter } from './piece-writer.js';
@@ -24,6 +25,9 @@ export interface Fragment {
   readonly obeysOnError: boolean;
 }
 
+/** After its steps have passed on so many rows it lets others have a turn, even if none of them came out. */
+const ROWS_IN_TURN = 256 * 1024;
+
 type Work = Generator<undefined>;
 
 export class FragmentOperator implements Operator<Piece, Piece> {
@@ -32,6 +36,7 @@ export class FragmentOperator implements Operator<Piece, Piece> {
   private readonly watermarks: number[];
   private readonly clocks: Map<string, number>;
   private out: Output<Piece> | undefined;
+  private rowsInTurn = 0;
 
   constructor(
     private readonly fragment: Fragment,
@@ -118,13 +123,18 @@ export class FragmentOperator implements Operator<Piece, Piece> {
   private *pass(from: StepNode, delta: Delta, out: Output<Piece>): Work {
     const { writer } = this;
     const { wiring } = this.fragment;
+    if (delta === PAUSE) yield;
     if (delta.rows.length === 0) return;
+    this.rowsInTurn += delta.rows.length;
     if (from === wiring.root) writer.write(wiring.output, delta, undefined, out);
     for (const { node, input, channel } of wiring.readersOf(from)) {
       if (channel) writer.write(channel, delta, node.keyOf?.[input], out);
       else for (const made of this.enter(node, input, delta)) yield* this.pass(node, made, out);
     }
-    if (writer.takeTurn()) yield;
+    if (!writer.takeTurn() && this.rowsInTurn < ROWS_IN_TURN) return;
+    this.rowsInTurn = 0;
+    checkMemory();
+    yield;
   }
 
   private failure(cause: unknown): MillraceError {

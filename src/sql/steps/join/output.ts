@@ -1,7 +1,7 @@
 import { unfilled } from '../../../core/arrays.js';
 import { SqlError } from '../../errors.js';
 import type { Row, Value } from '../../values/types.js';
-import { DeltaBuilder, inPieces, NOTHING, PIECE_ROWS } from '../delta.js';
+import { DeltaBuilder, inPieces, NOTHING, PAUSE, PIECE_ROWS } from '../delta.js';
 import { isSameRow } from '../row-index.js';
 import type { Delta, StepContext } from '../step.js';
 import type { JoinSpec } from './spec.js';
@@ -17,11 +17,15 @@ export interface Verdict {
 
 export const NO_MATCH: Verdict = { matches: 0, unknowns: 0, match: undefined };
 
+/** How many pairs a join tries before it lets others have a turn. */
+const PAIRS_IN_TURN = 64 * PIECE_ROWS;
+
 /** Judges pairs of rows, and makes a join's rows from them. */
 export class JoinOutput {
   private readonly out = new DeltaBuilder();
   private readonly leftAt: number;
   private readonly rightAt: number;
+  private judged = 0;
 
   constructor(
     private readonly spec: JoinSpec,
@@ -32,10 +36,13 @@ export class JoinOutput {
   }
 
   get isFull(): boolean {
-    return this.out.isFull;
+    return this.out.isFull || this.judged >= PAIRS_IN_TURN;
   }
 
   take(): Iterable<Delta> {
+    const hasWorkedLong = this.judged >= PAIRS_IN_TURN;
+    this.judged = 0;
+    if (hasWorkedLong) return [...this.take(), PAUSE];
     const [delta] = this.out.take();
     if (!delta) return NOTHING;
     return delta.rows.length < 2 * PIECE_ROWS ? [delta] : inPieces(delta.rows, delta.weights);
@@ -44,6 +51,7 @@ export class JoinOutput {
   /** Whether two rows with equal keys match, or null if a mark's test is NULL. `weight` is 0 for a pair that was judged before. */
   judge(left: Row, right: Row, weight: number): Value {
     const { residual, test, type } = this.spec;
+    this.judged++;
     try {
       if (residual && residual(left, right) !== true) return false;
       return test ? test(left, right) : true;
