@@ -8,9 +8,12 @@ const YOUNG_BYTES = 48 * 1024 * 1024;
 /** The shares of the rest at which garbage is collected, and which may then be left. */
 const [COLLECT_AT, FULL_AT] = [0.85, 0.75];
 
-function usedShare(): number {
+/** Smaller changes are let through, so that a full database can still be emptied. */
+export const MIN_CHECKED_ROWS = 512;
+
+function usedShare(comingBytes: number): number {
   const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
-  return used / (limit - YOUNG_BYTES);
+  return (used + comingBytes) / (limit - YOUNG_BYTES);
 }
 
 /** Only a collection tells what is in use, and Node has no other way to ask for one. */
@@ -19,11 +22,11 @@ function collectGarbage(): void {
   runInNewContext('gc()');
 }
 
-/** Throws if this thread's heap is nearly full. Call it once for some thousands of rows. */
-export function checkMemory(): void {
-  if (usedShare() < COLLECT_AT) return;
+/** Throws if this thread's heap is nearly full, or will be with `comingBytes` more. Call it once for some thousands of rows. */
+export function checkMemory(comingBytes = 0): void {
+  if (usedShare(comingBytes) < COLLECT_AT) return;
   collectGarbage();
-  if (usedShare() < FULL_AT) return;
+  if (usedShare(comingBytes) < FULL_AT) return;
   throw new SqlError('out_of_memory', 'out of memory', {
     hint: "To allow more, raise Node's --max-old-space-size.",
   });

@@ -23,6 +23,7 @@ import type { Description, Outcome, Parsed, RowStream, Session, SessionOptions }
 import { Settings } from './settings.js';
 import { bindExplain, bindShow, bindShowColumns, bindShowCreate, bindShowFile } from './show.js';
 import type { BoundStatement, Scene, Shared } from './statement.js';
+import { untilAborted } from './until-aborted.js';
 
 type Parameters = readonly (TypedValue | { readonly type: Type | undefined })[];
 
@@ -83,7 +84,7 @@ export class DatabaseSession implements Session {
         throw unsupported('a parameter in CREATE', statement.at);
       }
       if (changesDatabase(statement)) {
-        endTurn = await writes.turn();
+        endTurn = await writes.turn(signal);
         if (statement.kind !== 'insert' || !isBlind(statement)) await writes.settle();
       }
       const files = mayNameFiles({ statement, text }) ? await this.filesOf(statement) : NO_FILES;
@@ -243,11 +244,4 @@ function bind(statement: Statement, scene: Scene, stream?: RowStream): BoundStat
     default:
       return bindCreate(statement, scene);
   }
-}
-
-function untilAborted(work: Promise<void>, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve, reject) => {
-    signal.addEventListener('abort', () => reject(signal.reason));
-    work.then(resolve, reject);
-  });
 }

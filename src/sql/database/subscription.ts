@@ -33,8 +33,9 @@ export class Subscription<Fields> {
   private limit = MIN_CHANGES_KEPT;
 
   constructor(rows: RelationRows, epoch: number, toFields: (row: Row) => Fields, onLeave: () => void) {
-    const first = rows.asDelta();
-    this.waiting = first.rows.map((row, i) => ({ row, weight: first.weights[i], epoch }));
+    this.waiting = [...rows.snapshot()].flatMap((first) =>
+      first.rows.map((row, i) => ({ row, weight: first.weights[i], epoch })),
+    );
     this.unfollow = rows.follow(({ rows: changed, weights }, epoch) => {
       for (const change of leavingFirst(changed.map((row, i) => ({ row, weight: weights[i], epoch }))))
         this.waiting.push(change);

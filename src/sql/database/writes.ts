@@ -1,6 +1,7 @@
 import { encodeKey, type Key } from '../../core/keys.js';
 import { deferred } from '../../core/promises.js';
 import type { Engine, TableWrite } from '../engine/engine-contract.js';
+import { untilAborted } from './until-aborted.js';
 
 /**
  * Puts the statements that change a database in one order. Each has a turn, and most keep it until
@@ -17,11 +18,16 @@ export class Writes {
   constructor(private readonly engine: Engine) {}
 
   /** Waits for a turn, and gives the function that ends it. */
-  async turn(): Promise<() => void> {
+  async turn(signal?: AbortSignal): Promise<() => void> {
     const before = this.lastTurn;
     const ended = deferred();
     this.lastTurn = ended.promise;
-    await before;
+    try {
+      await (signal ? untilAborted(before, signal) : before);
+    } catch (error) {
+      void before.then(() => ended.resolve());
+      throw error;
+    }
     return ended.resolve;
   }
 

@@ -9,8 +9,8 @@ export interface RelationRows {
   readonly size: number;
   /** A fresh array, with a row once for each time that it is there. A table's come in the order of insertion. */
   all(): Row[];
-  /** The same in pieces, with the columns at `picks`. Later commits don't change it. It can be read once. */
-  snapshot(picks: readonly number[]): Iterable<Delta>;
+  /** The same in pieces, as weights, with the columns at `picks`. Later commits don't change it. It can be read once. */
+  snapshot(picks?: readonly number[]): Iterable<Delta>;
   /** For a relation with a `key`. Only those columns of `row` are read. */
   withKeyOf(row: Row): Row | undefined;
   /** Calls `hear` with the net changes of each commit that has any, until the function that it gives is called. */
@@ -36,14 +36,14 @@ export interface Engine {
   clockOf(relation: number): number;
   /** The dead letters and late rows of a view or a sink, since it was created. */
   countsOf(relation: number): { readonly deadLetters: number; readonly late: number };
-  /** All in one commit, and in the order of the calls. Resolves when they show. */
+  /** All in one commit, and in the order of the calls. Resolves when they show. If a view can't take them, it rejects, as do all that wait with it. */
   write(writes: readonly TableWrite[]): Promise<void>;
   /**
    * Moves to another catalog. New views start from the rows that their tables and views hold, and those
    * that are gone lose their state. It happens in one commit, or, if it rejects, not at all. No write
    * and no other call of it may be under way.
    */
-  redefine(catalog: Catalog): Promise<void>;
+  redefine(catalog: Catalog, signal?: AbortSignal): Promise<void>;
   /** Resolves when all writes are committed, and every source that has an end has been read to it. */
   flush(): Promise<void>;
   close(): Promise<void>;

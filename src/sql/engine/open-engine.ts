@@ -1,4 +1,4 @@
-import type { MillraceError } from '../../core/errors.js';
+import { MillraceError } from '../../core/errors.js';
 import { DEFAULT_TUNING, type Tuning } from '../../runtime/pace.js';
 import { Storage } from '../../runtime/restore/storage.js';
 import type { Machine } from '../../scheduler/machine.js';
@@ -48,7 +48,12 @@ export async function openEngineOn(setting: EngineSetting, options: EngineOption
   const storage = new Storage({ stateDir, store: 'heap', tuning, disk }, machine.executor);
   let engine: JobEngine;
   try {
-    const saved = (await storage.load())?.operators.find(({ name }) => name === ROWS);
+    const operators = (await storage.load())?.operators;
+    const saved = operators?.find(({ name }) => name === ROWS);
+    if (operators && !(saved && operators.some(({ name, kind }) => name === 'writes' && kind === 'input'))) {
+      const message = `the state in "${stateDir}" is that of a pipeline. Give the database a stateDir of its own`;
+      throw new MillraceError('STATE_MISMATCH', message);
+    }
     const catalog = savedCatalog(storage.store.logs, saved) ?? EMPTY;
     const graph = graphOf({ catalog, environment, connectors: await connectorsFor(catalog) });
     engine = new JobEngine(setting, options, { storage, catalog, graph });

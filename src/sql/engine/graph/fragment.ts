@@ -1,6 +1,6 @@
 import { MillraceError, messageOf } from '../../../core/errors.js';
 import type { Operator, OperatorContext, Output } from '../../../operators/operator.js';
-import { checkMemory } from '../../memory.js';
+import { checkMemory, MIN_CHECKED_ROWS } from '../../memory.js';
 import { inPieces, PAUSE, withPicks } from '../../steps/delta.js';
 import type { Delta, Step, StepContext, StepNode } from '../../steps/step.js';
 import { type Piece, unpack } from './piece.js';
@@ -72,6 +72,7 @@ export class FragmentOperator implements Operator<Piece, Piece> {
     try {
       for (const piece of pieces) {
         const delta = unpack(piece);
+        if (delta.rows.length >= MIN_CHECKED_ROWS) checkMemory();
         for (const { node, input } of this.fragment.entries.get(piece.channel) as Entry[]) {
           for (const made of this.enter(node, input, delta)) yield* this.pass(node, made, out);
         }

@@ -49,6 +49,14 @@ export function unpack(piece: Piece): OpenPiece {
   return { channel: piece.channel, rows: decode(rows) as Row[], weights: decode(weights) as number[] };
 }
 
+/** How many rows it has, and how many more of them come than go. */
+export function countRows(piece: Piece): { readonly all: number; readonly net: number } {
+  const weights = 'columns' in piece ? (decode(piece.columns[1]) as number[]) : piece.weights;
+  let net = 0;
+  for (const weight of weights) net += weight > 0 ? 1 : -1;
+  return { all: weights.length, net };
+}
+
 /** What all stages that emit pieces have in common. */
 export const EMITS_PIECES = {
   emits: 'freely',

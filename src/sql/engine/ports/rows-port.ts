@@ -2,14 +2,18 @@ import type { Records } from '../../../mailbox/records.js';
 import type { Tuning } from '../../../runtime/pace.js';
 import type { Port, PortStorage } from '../../../runtime/ports/port.js';
 import type { PortState } from '../../../state/commits/commit.js';
+import { checkMemory, MIN_CHECKED_ROWS } from '../../memory.js';
 import type { Catalog } from '../../plan/catalog.js';
 import { RowPages } from '../../rows/row-pages.js';
 import type { Delta } from '../../steps/step.js';
 import type { TableWrite } from '../engine-contract.js';
 import { CHANNELS, numberIn } from '../graph/add-writes.js';
-import { type Piece, unpack } from '../graph/piece.js';
+import { countRows, type Piece, unpack } from '../graph/piece.js';
 import { RowLogs } from './row-logs.js';
 import { StoredRows } from './stored-rows.js';
+
+/** About what a row of a view takes once it is stored. */
+const ROW_BYTES = 80;
 
 /** What one call of the engine does. It waits here while its receipt goes through the job. */
 export interface Change {
@@ -42,6 +46,7 @@ export class RowsPort implements Port {
   /** What has arrived in the open epoch. */
   private receipt = 0;
   private deltas = new Map<number, Held[]>();
+  private comingRows = 0;
   private prepared: Prepared | undefined;
 
   constructor(
@@ -72,6 +77,7 @@ export class RowsPort implements Port {
   begin(): void {
     this.receipt = this.committed;
     this.deltas = new Map();
+    this.comingRows = 0;
     this.prepared = undefined;
     this.logs?.rollBack();
   }
@@ -79,7 +85,7 @@ export class RowsPort implements Port {
   write(records: Records): void {
     for (const piece of records.read() as Piece[]) {
       if (piece.channel === CHANNELS.receipt) this.receipt = numberIn(piece);
-      else this.note(Number(piece.channel), piece);
+      else this.gather(piece);
     }
   }
 
@@ -101,6 +107,7 @@ export class RowsPort implements Port {
     }
     this.prepared = { receipt, catalog, relations, clocks, deltas };
     this.deltas = new Map();
+    this.comingRows = 0;
   }
 
   save(): PortState {
@@ -126,6 +133,14 @@ export class RowsPort implements Port {
     );
     for (const [id] of misfits) this.onMisfit(id);
     for (const [id, changes] of deltas) relations.get(id)?.announce(unpacked(changes), epoch);
+  }
+
+  /** A commit can't fail, so rows that there is no room for must do so here. */
+  private gather(piece: Piece): void {
+    this.note(Number(piece.channel), piece);
+    const { all, net } = countRows(piece);
+    this.comingRows += net;
+    if (all >= MIN_CHECKED_ROWS) checkMemory(this.comingRows * ROW_BYTES);
   }
 
   private note(relation: number, changes: Held): void {
