@@ -51,6 +51,7 @@ export interface Connector {
     columns: readonly RelationColumn[],
     files: FileAccess,
   ): Promise<CheckedSource>;
+  /** All its rows must come from `parse`. */
   source(schema: SourceSchema, reading: Reading): Source<Row>;
   checkSink(given: GivenOptions, files: FileAccess): Promise<ConnectorOptions>;
   sink(columns: readonly Field[], options: ConnectorOptions): OpenSink;

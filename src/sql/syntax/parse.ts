@@ -11,6 +11,11 @@ function grammar(): Grammar {
   return made;
 }
 
+/** Does now what the first parse would, for a caller that has to wait for something else anyway. */
+export function prepareParser(): void {
+  grammar();
+}
+
 /** Any number, with `;` between them. */
 export function parseStatements(text: string): Statement[] {
   return grammar().read(text, grammar().script);

@@ -1,13 +1,12 @@
 /** The nodes that read a source for one query: they make pieces of its blocks, and leave out late rows. */
-import { SOURCE, type Source, type SourceDefinition } from '../../../core/source.js';
+import { SOURCE, type Source } from '../../../core/source.js';
 import type { GraphBuilder, NodeRef } from '../../../flow/graph-builder.js';
 import { trackWatermarks } from '../../../operators/event-time.js';
 import type { Operator, OperatorContext, Stage } from '../../../operators/operator.js';
-import { SqlError } from '../../errors.js';
 import type { Watermark } from '../../plan/catalog.js';
-import { inPieces } from '../../steps/delta.js';
 import type { Row } from '../../values/types.js';
 import { EMITS_PIECES, type OpenPiece, pack } from './piece.js';
+import { parsingPieces, type SourcePiece } from './source-pieces.js';
 
 export interface SourceSetup {
   readonly name: string;
@@ -19,15 +18,13 @@ export interface SourceSetup {
   readonly config?: Readonly<Record<string, unknown>>;
 }
 
-type Definition = SourceDefinition<unknown, unknown, unknown, unknown>;
-
 /** The pieces hold their rows' times, and the watermarks come beside them. */
 const MARKS_ONLY = { maxDelayMs: Infinity, maxAheadMs: Infinity, idleAfterMs: Infinity };
 
 /** Gives a node whose records are pieces, and whose watermark is the source's clock. */
 export function addSource(graph: GraphBuilder, setup: SourceSetup): NodeRef {
-  const { name, source, watermark, onError = 'skip', config } = setup;
-  const definition = withSafeParse(source[SOURCE]);
+  const { name, source, watermark, channel, onError = 'skip', config } = setup;
+  const definition = parsingPieces(source[SOURCE], channel, watermark);
   const rows = graph.add(
     {
       kind: 'from',
@@ -35,7 +32,7 @@ export function addSource(graph: GraphBuilder, setup: SourceSetup): NodeRef {
       options: { name, onError },
       config,
       origin: { type: 'source', definition },
-      stages: [{ ...EMITS_PIECES, needs: 'any', create: () => toPieces(setup) }],
+      stages: [{ ...EMITS_PIECES, needs: 'any', create: () => atBlockEnd(watermark) }],
     },
     undefined,
   );
@@ -58,43 +55,17 @@ export function addSource(graph: GraphBuilder, setup: SourceSetup): NodeRef {
   });
 }
 
-/** A block that can't be parsed counts as one bad record. It would otherwise fail the job in every run. */
-function withSafeParse(definition: Definition): Definition {
-  const { parse } = definition;
-  if (!parse) return definition;
+/** Passes on the pieces of a block, and after them the watermark that they set. */
+function atBlockEnd(watermark: Watermark | undefined): Operator<SourcePiece, SourcePiece> {
+  let pieces: SourcePiece[] = [];
   return {
-    ...definition,
-    parse(data, out) {
-      const reject = (error: unknown): void => out.reject(undefined, error, 0);
-      try {
-        return parse.call(definition, data, out)?.catch(reject);
-      } catch (error) {
-        return reject(error);
-      }
-    },
-  };
-}
-
-function toPieces({ watermark, channel }: SourceSetup): Operator<Row, OpenPiece> {
-  let rows: Row[] = [];
-  let latest = -Infinity;
-  return {
-    onRecord(row) {
-      if (watermark) {
-        const time = row[watermark.column];
-        if (time === null)
-          throw new SqlError('not_null_violation', "the column of a WATERMARK can't be NULL");
-        latest = Math.max(latest, Number(time));
-      }
-      rows.push(row);
-    },
+    onRecord: (piece) => void pieces.push(piece),
     onBlockEnd(out) {
-      if (rows.length === 0) return;
+      if (pieces.length === 0) return;
       out.beginTimer(0, 0, 'watermark');
-      for (const delta of inPieces(rows)) out.emitFreely({ channel, ...delta }, 0, -Infinity);
-      if (watermark) out.advance(latest - watermark.delay);
-      rows = [];
-      latest = -Infinity;
+      for (const piece of pieces) out.emitFreely(piece, 0, -Infinity);
+      if (watermark) out.advance(Math.max(...pieces.map(({ latest }) => latest)) - watermark.delay);
+      pieces = [];
     },
   };
 }
@@ -103,7 +74,7 @@ function toPieces({ watermark, channel }: SourceSetup): Operator<Row, OpenPiece>
  * A row is late if it is below the watermark that the rows before it in its partition have set, or below
  * the clock. The clock is saved, because a partition that is new or has grown must not set it back.
  */
-function dropLate({ column, delay }: Watermark, context: OperatorContext): Operator<OpenPiece, OpenPiece> {
+function dropLate({ column, delay }: Watermark, context: OperatorContext): Operator<SourcePiece, OpenPiece> {
   let clock = (context.restored as number | undefined) ?? -Infinity;
   let inBlock = -Infinity;
   return {
@@ -113,22 +84,15 @@ function dropLate({ column, delay }: Watermark, context: OperatorContext): Opera
     },
     onRecord(piece, out) {
       let watermark = Math.max(inBlock, out.watermark);
-      // Most pieces have no late row, and need no copy.
-      let onTime: Row[] | undefined;
-      for (let i = 0; i < piece.rows.length; i++) {
-        const time = Number(piece.rows[i][column]);
-        if (time < watermark) {
-          out.countLate(0);
-          onTime ??= piece.rows.slice(0, i);
-        } else {
-          if (time - delay > watermark) watermark = time - delay;
-          onTime?.push(piece.rows[i]);
-        }
-      }
-      inBlock = watermark;
-      if (!onTime) out.emit(piece);
-      else if (onTime.length > 0)
-        out.emit({ ...piece, rows: onTime, weights: piece.weights.slice(0, onTime.length) });
+      inBlock = Math.max(watermark, piece.latest - delay);
+      if (piece.earliest >= watermark && piece.earliest > -Infinity) return out.emit(piece);
+      const rows = piece.rows.filter((row) => {
+        const time = Number(row[column]);
+        if (time < watermark) out.countLate(0);
+        else if (time - delay > watermark) watermark = time - delay;
+        return time >= watermark;
+      });
+      if (rows.length > 0) out.emit({ ...piece, rows, weights: piece.weights.slice(0, rows.length) });
     },
     onWatermark(watermark, out) {
       clock = Math.max(clock, watermark);

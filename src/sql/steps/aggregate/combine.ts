@@ -1,6 +1,7 @@
 import type { Row } from '../../values/types.js';
 import { inPieces, NOTHING } from '../delta.js';
-import type { Delta, Step } from '../step.js';
+import type { Transform } from '../each-row.js';
+import type { Delta, Step, StepContext } from '../step.js';
 import { addRow, type Layout } from './calls.js';
 import type { Gathering } from './gathering.js';
 
@@ -13,9 +14,15 @@ const REST = 16;
 
 /**
  * The first stage of an aggregation whose calls can all merge. It runs before rows move to their key's
- * thread, and sends on the cells of each group as one row, whose weight means nothing.
+ * thread, and sends on the cells of each group as one row, whose weight means nothing. It also runs the
+ * filters and projections below it, as `transform`, so that their rows are never collected.
  */
-export function combine(layout: Layout, gathering: Gathering): Step {
+export function combine(
+  transform: Transform,
+  layout: Layout,
+  gathering: Gathering,
+  context: StepContext,
+): Step {
   let seen = 0;
   let restingRows = 0;
 
@@ -27,23 +34,38 @@ export function combine(layout: Layout, gathering: Gathering): Step {
     return inPieces(groups as Row[]);
   }
 
-  function oneByOne({ rows, weights }: Delta): Delta {
-    const groups = new Array<Row>(rows.length);
-    for (let i = 0; i < rows.length; i++) {
-      const cells = gathering.blankFor(rows[i]);
-      addRow(layout, cells, rows[i], weights[i]);
-      groups[i] = cells as Row;
+  function prepared(row: Row, weight: number): Row | undefined {
+    try {
+      return transform(row);
+    } catch (error) {
+      context.reject(row, weight, error);
+      return undefined;
     }
-    restingRows -= rows.length;
-    return { rows: groups, weights };
+  }
+
+  function oneByOne({ rows, weights }: Delta): Iterable<Delta> {
+    const groups: Row[] = [];
+    for (let i = 0; i < rows.length; i++) {
+      const row = prepared(rows[i], weights[i]);
+      if (!row) continue;
+      const cells = gathering.blankFor(row);
+      addRow(layout, cells, row, weights[i]);
+      groups.push(cells as Row);
+    }
+    restingRows -= groups.length;
+    return groups.length > 0 ? [{ rows: groups, weights: weights.slice(0, groups.length) }] : NOTHING;
   }
 
   return {
     take(delta) {
-      if (restingRows > 0) return [oneByOne(delta)];
+      if (restingRows > 0) return oneByOne(delta);
       const { rows, weights } = delta;
-      for (let i = 0; i < rows.length; i++) gathering.add(rows[i], weights[i]);
-      seen += rows.length;
+      for (let i = 0; i < rows.length; i++) {
+        const row = prepared(rows[i], weights[i]);
+        if (!row) continue;
+        gathering.add(row, weights[i]);
+        seen++;
+      }
       return gathering.groups.length < MAX_GROUPS ? NOTHING : flush();
     },
     settle: flush,

@@ -11,6 +11,7 @@ import { isAppendOnly } from '../../optimiser/traits.js';
 import { clocksOf } from '../../plan/bound.js';
 import type { Aggregate } from '../../plan/plan.js';
 import { columnsOf, positionOf } from '../../plan/shape.js';
+import { chainOf } from '../each-row.js';
 import { groupPlaces, type Implied } from '../group-places.js';
 import { RowIndex } from '../row-index.js';
 import type { StepNode } from '../step.js';
@@ -35,15 +36,17 @@ export function lowerAggregate(plan: Aggregate, { lower, environment }: Lowering
   const implied = isCombined ? impliedBy(plan) : [];
   const { keyOf } = groupPlaces(groups, feed.positions, expiry, implied);
 
-  const rows = lower(plan.input);
-  const input: StepNode = isCombined
-    ? {
-        kind: 'operator',
-        name: 'combine',
-        inputs: [rows],
-        create: () => combine(layout, new Gathering(layout, inRows, indexFor(plan, implied))),
-      }
-    : rows;
+  const combined = (): StepNode => {
+    const { transform, input } = chainOf(plan.input, environment);
+    return {
+      kind: 'operator',
+      name: 'combine',
+      inputs: [lower(input)],
+      create: (context) =>
+        combine(transform, layout, new Gathering(layout, inRows, indexFor(plan, implied)), context),
+    };
+  };
+  const input = isCombined ? combined() : lower(plan.input);
   // With no groups there is a row from the first epoch on, and only the thread that this reaches gives it.
   const inputs: StepNode[] = groups.length > 0 ? [input] : [input, { kind: 'constant', rows: [[null]] }];
   return {
