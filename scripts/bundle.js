@@ -30,9 +30,17 @@ const { output } = await build({
       groups: [
         {
           name: 'shared',
+          priority: 2,
           test: /src[\\/](flow[\\/](pipeline|source|sink)|runtime[\\/]behaviors|scheduler[\\/]worker-thread|core[\\/](time|object-builder))\.ts/,
         },
-        { name: 'file-reading', priority: -1, test: /src[\\/]connectors[\\/]files[\\/](blocks|cutter)\.ts/ },
+        { name: 'file-reading', priority: 3, test: /src[\\/]connectors[\\/]files[\\/](blocks|cutter)\.ts/ },
+        // A database's workers need these two as well. `millrace run` prints with the first.
+        { name: 'sql-values', priority: 1, test: /src[\\/]sql[\\/]values[\\/]text\.ts/ },
+        {
+          name: 'sql-steps',
+          priority: 0,
+          test: /src[\\/]sql[\\/]engine[\\/](graph[\\/]catalog-graph|load-functions)\.ts/,
+        },
       ],
     },
     // Comlink's default build is CommonJS, which Node must scan for exports on every thread.

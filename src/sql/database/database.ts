@@ -11,6 +11,7 @@ import { aThreadCount, usableCores } from '../../scheduler/cores.js';
 import { loadFunctions } from '../engine/load-functions.js';
 import { openEngine } from '../engine/open-engine.js';
 import { SqlError } from '../errors.js';
+import { prepareParser } from '../syntax/parse.js';
 import { fromJs, toJs } from '../values/js.js';
 import { displayName } from '../values/type-names.js';
 import type { Field, Row } from '../values/types.js';
@@ -246,6 +247,8 @@ export async function openDatabase(options: DatabaseOptions, queryThreads?: numb
   const events = new Events<DatabaseEvents>(['dead-letter', 'warning']);
   const warned = new Set<string>();
   const threads = options.threads ?? usableCores();
+  // The workers have been told what to load by then, and take longer than this.
+  if (threads > 0) setImmediate(prepareParser);
   const engine = await openEngine({
     threads,
     stateDir: options.stateDir && toFolder(options.stateDir),

@@ -1,5 +1,5 @@
 /** Workers import this module, as they would a user's pipeline, and build the graph of the catalog themselves. */
-import { type DefinitionId, define } from '../../core/definitions.js';
+import { type DefinitionId, define, inWorker } from '../../core/definitions.js';
 import type { DefinedPipeline } from '../../plan/graph.js';
 import type { Catalog } from '../plan/catalog.js';
 import { type Connectors, type GraphSetup, graphOf } from './graph/catalog-graph.js';
@@ -19,6 +19,9 @@ export async function connectorsFor({ relations }: Catalog): Promise<Connectors 
   }
   return connectors;
 }
+
+// A worker has nothing to do until the first view is created, and that should not wait for this.
+if (inWorker) setImmediate(() => import('../connectors/open.js').catch(() => {}));
 
 export const DEFINITION: DefinitionId = define('pipeline', import.meta.url, {
   load: async ({ catalog, functions }: DatabaseParams): Promise<GraphSetup> => ({

@@ -1,5 +1,4 @@
 /** Functions that make strings out of other values. */
-import { createHash } from 'node:crypto';
 import { SqlError } from '../../errors.js';
 import { badArgument, checkLength, joinText } from '../../values/failures.js';
 import { lengthOf } from '../../values/strings.js';
@@ -128,7 +127,7 @@ export const PRINTING: readonly Overload[] = [
   overload('quote_ident', ['varchar'], 'varchar', quoteIdentifier),
   prepared('quote_literal', ['any'], 'varchar', quoter),
   prepared('quote_nullable', ['any'], 'varchar', quoter, { takesNulls: true }),
-  overload('md5', ['varchar'], 'varchar', (text) => createHash('md5').update(text).digest('hex'), SAFE),
+  overload('md5', ['varchar'], 'varchar', md5, SAFE),
   overload('to_hex', ['int4'], 'varchar', (value) => (value >>> 0).toString(16), SAFE),
   overload('to_hex', ['int8'], 'varchar', (value) => BigInt.asUintN(64, BigInt(value)).toString(16), SAFE),
   ...(['int4', 'int8', 'numeric', 'float8'] as const).map((type) =>
@@ -139,3 +138,8 @@ export const PRINTING: readonly Overload[] = [
     }),
   ),
 ];
+
+/** Every worker loads this file, and `node:crypto` is slow to load. */
+function md5(text: string): string {
+  return process.getBuiltinModule('node:crypto').createHash('md5').update(text).digest('hex');
+}
