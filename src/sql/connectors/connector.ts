@@ -36,11 +36,20 @@ export interface Reading {
   readonly wanted?: ReadonlySet<number> | undefined;
 }
 
+/** Makes one record for a sink of many rows. */
+export interface Run {
+  readonly isFull: boolean;
+  /** If it throws, it has added nothing. */
+  add(row: Row): void;
+  /** Empties it. Gives `undefined` if it was empty. */
+  take(): unknown;
+}
+
 export interface OpenSink {
   readonly sink: Sink<unknown>;
   encode(row: Row): unknown;
-  /** True if its records are texts, and several may be joined into one. */
-  readonly joinsTexts?: boolean;
+  /** If it is there, it takes the place of `encode`. */
+  newRun?(): Run;
 }
 
 /** The `check` methods run once, for a CREATE. The others run on every thread, on what those gave. */

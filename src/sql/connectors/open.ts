@@ -1,9 +1,8 @@
 /** Makes the sources and sinks of a job from those of the catalog. */
-import type { Sink } from '../../core/sink.js';
 import type { Source } from '../../core/source.js';
 import type * as catalog from '../plan/catalog.js';
 import type { Field, Row } from '../values/types.js';
-import type { Connector, Reading, SourceSchema } from './connector.js';
+import type { Connector, OpenSink, Reading, SourceSchema } from './connector.js';
 import { CONNECTORS } from './connectors.js';
 
 /** The last column of a sink whose rows can change: 1 for a row that enters, and -1 for one that leaves. */
@@ -18,15 +17,9 @@ export function sourceOf(schema: SourceSchema, reading: Reading): Source<Row> {
   return connectorOf(schema.options).source(schema, reading);
 }
 
-export function sinkOf({ columns, options, isAppendOnly }: catalog.Sink): {
-  readonly sink: Sink<unknown>;
-  readonly joinsTexts: boolean;
-  toRecord(row: Row, weight: 1 | -1): unknown;
+export function sinkOf({ columns, options, isAppendOnly }: catalog.Sink): OpenSink & {
+  toRow(row: Row, weight: 1 | -1): Row;
 } {
-  const {
-    sink,
-    encode,
-    joinsTexts = false,
-  } = connectorOf(options).sink(isAppendOnly ? columns : [...columns, WEIGHT], options);
-  return { sink, joinsTexts, toRecord: isAppendOnly ? encode : (row, weight) => encode([...row, weight]) };
+  const open = connectorOf(options).sink(isAppendOnly ? columns : [...columns, WEIGHT], options);
+  return { ...open, toRow: isAppendOnly ? (row) => row : (row, weight) => [...row, weight] };
 }

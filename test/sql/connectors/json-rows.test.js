@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { jsonFormat } from '../../../src/sql/connectors/file/json-format.js';
+import { JsonRun } from '../../../src/sql/connectors/records/json-run.js';
 import { jsonLineWriter } from '../../../src/sql/connectors/records/write-row.js';
 
 const four = (arbitrary) => fc.array(arbitrary, { minLength: 4, maxLength: 4 });
@@ -43,32 +44,18 @@ test('the generated parser makes the rows that are made of JSON.parse', () => {
   fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
-test('a line is what JSON.stringify writes, whatever the lines before it were', () => {
-  const unit = fc.constantFrom(
-    'a',
-    ' ',
-    '"',
-    '\\',
-    '[',
-    ']',
-    '\n',
-    '\x1f',
-    '\x7f',
-    'é',
-    '😀',
-    '\ud800',
-    '\uffff',
-  );
+test('a run holds the lines that are written one by one', () => {
+  const unit = fc.constantFrom('a', ' ', '"', '\\', '\x1f', '\x7f', 'é', '😀', '\ud800', 'long'.repeat(9000));
   const row = fc.tuple(
-    fc.option(fc.string({ unit, maxLength: 2 })),
-    fc.option(fc.nat(2)),
-    fc.option(fc.boolean()),
+    fc.option(fc.string({ unit, maxLength: 3 })),
+    fc.option(fc.constantFrom(0, 9, 10, -1, 999_999_999, 1e9, 1e15, 2n ** 60n)),
+    fc.option(fc.constantFrom(0, -0, 1.5, Number.NaN)),
   );
+  const fields = ['varchar', 'int8', 'float8'].map((type) => ({ name: `é "${type}"`, type }));
+  const run = new JsonRun(fields);
   const property = fc.property(fc.array(row), (rows) => {
-    const write = jsonLineWriter(['varchar', 'int8', 'boolean'].map((type) => ({ name: type, type })));
-    expect(rows.map(write)).toEqual(
-      rows.map(([varchar, int8, boolean]) => `${JSON.stringify({ varchar, int8, boolean })}\n`),
-    );
+    for (const row of rows) run.add(row);
+    expect(run.take() ?? '').toBe(rows.map(jsonLineWriter(fields)).join(''));
   });
   fc.assert(property, { seed: 1 });
 });

@@ -11,6 +11,7 @@ import type { Connector, FileAccess, OpenSink, Reading, SourceSchema } from '../
 import { asSqlError } from '../failures.js';
 import type { GivenOptions, OptionRules } from '../given-options.js';
 import { partitionsOf, readBlocks } from '../read-blocks.js';
+import { JsonRun } from '../records/json-run.js';
 import { csvWriter, jsonLineWriter } from '../records/write-row.js';
 import { csvFormat } from './csv-format.js';
 import {
@@ -143,6 +144,9 @@ function sink(columns: readonly Field[], options: ConnectorOptions): OpenSink {
     : { header: '', line: jsonLineWriter(columns) };
   const format = { name: isCsv ? 'toCsv' : 'toJsonl', encode: String, header, quotesLineBreaks: isCsv };
   const writing = writingOptions(options);
+  const open = { sink: fileSink<unknown>(options.path, writing, format), encode: line };
   // A series of files is cut between records, so there each line must be one.
-  return { sink: fileSink(options.path, writing, format), encode: line, joinsTexts: !writing.roll };
+  return isCsv || writing.roll || columns.length === 0
+    ? open
+    : { ...open, newRun: () => new JsonRun(columns) };
 }

@@ -25,46 +25,27 @@ function survivesParsing(type: Type, value: Value): boolean {
   return text.length <= 15 || trimScale(text) === parseNumeric(String(Number(text)));
 }
 
-/** What `JSON.stringify` leaves as it is, or most of that. */
-const NEEDS_NO_ESCAPE = /^[ !#-[\]-\ud7ff]*$/;
-
-function jsonString(text: string): string {
-  return NEEDS_NO_ESCAPE.test(text) ? `"${text}"` : JSON.stringify(text);
-}
-
 /** For values other than NULL. A number that a parser would round is written as a string. */
-function jsonWriter(type: Type): (value: Value) => string {
+export function jsonWriter(type: Type): (value: Value) => string {
   const element = elementOf(type);
   if (element) {
     const write = jsonWriter(element);
     return (value) => `[${itemsOf(value as string).map((item) => (item === null ? 'null' : write(item)))}]`;
   }
-  if (type === 'varchar') return (value) => jsonString(value as string);
-  if (type.startsWith('int') && type !== 'interval')
-    return (value) => (typeof value === 'number' ? `${value}` : `"${value}"`);
   if (type === 'boolean' || type === 'jsonb') return (value) => plainText(type, value);
   const isNumber = NUMBER_TYPES.includes(type);
   return (value) =>
-    isNumber && survivesParsing(type, value) ? plainText(type, value) : jsonString(plainText(type, value));
+    isNumber && survivesParsing(type, value)
+      ? plainText(type, value)
+      : JSON.stringify(plainText(type, value));
 }
 
-/** A value often repeats that of the row before, as the times of a window do, so each column keeps its last text. */
 export function jsonLineWriter(columns: readonly Field[]): (row: Row) => string {
-  const fields = columns.map(({ name, type }, i) => {
-    const key = `${i > 0 ? ',' : '{'}${JSON.stringify(name)}:`;
-    return { key, write: jsonWriter(type), value: null as Value, text: `${key}null` };
-  });
+  const keys = columns.map(({ name }, i) => `${i > 0 ? ',' : ''}${JSON.stringify(name)}:`);
+  const writers = columns.map(({ type }) => jsonWriter(type));
   return (row) => {
-    let line = fields.length > 0 ? '' : '{';
-    for (let i = 0; i < fields.length; i++) {
-      const field = fields[i];
-      const value = row[i];
-      if (!Object.is(value, field.value)) {
-        field.text = field.key + (value === null ? 'null' : field.write(value));
-        field.value = value;
-      }
-      line += field.text;
-    }
+    let line = '{';
+    for (let i = 0; i < keys.length; i++) line += keys[i] + (row[i] === null ? 'null' : writers[i](row[i]));
     return `${line}}\n`;
   };
 }

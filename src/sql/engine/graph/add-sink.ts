@@ -1,18 +1,17 @@
-import { SINK, type Sink } from '../../../core/sink.js';
+import { SINK } from '../../../core/sink.js';
 import type { NodeRef } from '../../../flow/graph-builder.js';
 import type { Operator, OperatorContext } from '../../../operators/operator.js';
+import type { OpenSink } from '../../connectors/connector.js';
 import { inPieces, NOTHING } from '../../steps/delta.js';
 import type { StepNode } from '../../steps/step.js';
 import type { Row } from '../../values/types.js';
 import { NetChanges } from '../net-changes.js';
 import { onChannels, type Piece, unpack } from './piece.js';
 
-export interface SinkSetup {
+export interface SinkSetup extends OpenSink {
   readonly name: string;
-  readonly sink: Sink<unknown>;
-  toRecord(row: Row, weight: 1 | -1): unknown;
-  /** True if its records are texts, and several may be joined into one. */
-  readonly joinsTexts: boolean;
+  /** The row to write for one that enters or leaves. */
+  toRow(row: Row, weight: 1 | -1): Row;
   readonly channel: string;
   readonly config?: Readonly<Record<string, unknown>>;
 }
@@ -58,14 +57,9 @@ export function addSink(from: NodeRef, setup: SinkSetup): void {
   );
 }
 
-/** One text of about this length costs far less to send and to write than its lines do. */
-const JOINED_LENGTH = 32 * 1024;
-
-function toRecords(
-  { sink, toRecord, joinsTexts }: SinkSetup,
-  context: OperatorContext,
-): Operator<Piece, unknown> {
-  const { encode = (record: unknown): unknown => record } = sink[SINK];
+function toRecords(setup: SinkSetup, context: OperatorContext): Operator<Piece, unknown> {
+  const { encode = (record: unknown): unknown => record } = setup.sink[SINK];
+  const run = setup.newRun?.();
   let time = 0;
   return {
     onBlockStart({ block }) {
@@ -73,26 +67,19 @@ function toRecords(
     },
     *expand(piece) {
       const { rows, weights } = unpack(piece);
-      let texts: string[] = [];
-      let length = 0;
       for (let i = 0; i < rows.length; i++) {
         try {
-          const record = encode(toRecord(rows[i], weights[i] > 0 ? 1 : -1), time);
+          const row = setup.toRow(rows[i], weights[i] > 0 ? 1 : -1);
           for (let copies = Math.abs(weights[i]); copies > 0; copies--) {
-            if (!joinsTexts) yield record;
-            else {
-              texts.push(record as string);
-              length += (record as string).length;
-              if (length < JOINED_LENGTH) continue;
-              yield texts.join('');
-              [texts, length] = [[], 0];
-            }
+            run?.add(row);
+            if (!run || run.isFull) yield encode(run ? run.take() : setup.encode(row), time);
           }
         } catch (error) {
           if (weights[i] > 0) context.skip(rows[i], error);
         }
       }
-      if (texts.length > 0) yield texts.join('');
+      const rest = run?.take();
+      if (rest !== undefined) yield encode(rest, time);
     },
   };
 }

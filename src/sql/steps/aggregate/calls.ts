@@ -66,6 +66,15 @@ const PICKS = new Map([
   ['last_value', -1],
 ]);
 
+/** A plain `count(*)` reads the count that every group has. */
+const COUNT_OF_ROWS: Tally = {
+  blank: [],
+  isReversible: true,
+  add() {},
+  merge() {},
+  result: (cells, at) => cells[at] as number,
+};
+
 /** Under `'once'` there is one epoch, with no negative weight, and a failure ends the query. */
 export type Changes = 'any' | 'appends' | 'once';
 
@@ -78,6 +87,10 @@ export function layoutOf(plan: Aggregate, changes: Changes, environment: Environ
   for (const [i, call] of plan.calls.entries()) {
     const filter = call.filter ? positionOf(call.filter, columns) : -1;
     const place = { at: blank.length, filter, output: plan.groups.length + i };
+    if (call.name === 'count' && !call.isUser && call.args.length === 0 && filter < 0) {
+      tallied.push({ ...place, tally: COUNT_OF_ROWS, at: ROW_COUNT });
+      continue;
+    }
     const made = planCall(call, columns, changes, environment);
     if ('method' in made) {
       listed.push({ ...made, ...place });

@@ -1,5 +1,5 @@
 import type { Cells } from '../../aggregates/tally.js';
-import type { Row } from '../../values/types.js';
+import type { Row, Value } from '../../values/types.js';
 import { rowIn } from '../delta.js';
 import type { RowIndex } from '../row-index.js';
 import { addRow, type Layout, mergeGroup } from './calls.js';
@@ -11,13 +11,17 @@ export type GroupIndex = Pick<RowIndex, 'numberOf' | 'clear'>;
 export class Gathering {
   /** By number, the cells of each group. */
   groups: Cells[] = [];
+  /** The blank cells of the group that was last asked for. */
+  private readonly pattern: Value[];
 
   /** The rows that it is given have the group's columns at `positions`. */
   constructor(
     private readonly layout: Layout,
     private readonly positions: readonly number[],
     private readonly index: GroupIndex,
-  ) {}
+  ) {
+    this.pattern = layout.blank.slice() as Value[];
+  }
 
   /** Adds an input row, and gives the number of its group. */
   add(row: Row, weight: number): number {
@@ -36,10 +40,13 @@ export class Gathering {
 
   /** The cells of a row's group, with nothing added. */
   blankFor(row: Row): Cells {
-    const { positions, layout } = this;
-    const cells = rowIn(layout.blank as Row, 0, layout.blank.length);
-    for (let i = 0; i < positions.length; i++) cells[layout.groupsAt + i] = row[positions[i]];
-    return cells;
+    const { positions, layout, pattern } = this;
+    for (let i = 0; i < positions.length; i++) {
+      // A large number is an object. Groups that share the one of their window give the collector less to move.
+      const value = row[positions[i]];
+      if (!Object.is(value, pattern[layout.groupsAt + i])) pattern[layout.groupsAt + i] = value;
+    }
+    return rowIn(pattern, 0, pattern.length);
   }
 
   /** Empties it. */
