@@ -1,4 +1,4 @@
-import { unfilled } from '../../core/arrays.js';
+import { emptyArray, unfilled } from '../../core/arrays.js';
 import type { Row, Value } from '../values/types.js';
 import type { Delta } from './step.js';
 
@@ -12,7 +12,7 @@ export const PAUSE: Delta = { rows: [], weights: [] };
 
 /** Collects what a step emits. */
 export class DeltaBuilder {
-  private rows: Row[] = [];
+  private rows: Row[] = emptyArray();
   private weights: number[] = [];
 
   get isFull(): boolean {
@@ -29,7 +29,7 @@ export class DeltaBuilder {
   take(): readonly Delta[] {
     const { rows, weights } = this;
     if (rows.length === 0) return NOTHING;
-    this.rows = [];
+    this.rows = emptyArray();
     this.weights = [];
     return [{ rows, weights }];
   }

@@ -14,12 +14,12 @@ export function mix(hash: number, bits: number): number {
   return spread ^ (spread >>> 16);
 }
 
-/** Adds a value to a hash. Eight integers in a row get hashes in a row, so serial keys share a line of the cache. */
+/** Adds a value to a hash. Four integers in a row get hashes in a row, so serial keys share a line of the cache. */
 export function hashValue(hash: number, value: Value): number {
   if (value === null) return mix(hash, 0x6e756c6c);
   if (typeof value === 'boolean') return mix(hash, value ? 1 : 0);
   if (typeof value !== 'number') return hashKey(value, hash);
-  if ((value | 0) === value || Number.isNaN(value)) return (mix(hash, value >> 3) + (value & 7)) | 0;
+  if ((value | 0) === value || Number.isNaN(value)) return (mix(hash, value >> 2) + (value & 3)) | 0;
   float[0] = value;
   return mix(mix(hash, floatBits[0]), floatBits[1]);
 }

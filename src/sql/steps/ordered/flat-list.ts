@@ -47,8 +47,8 @@ export class FlatLists {
   /** Adds to a row's weight, and gives the sum. A row whose weight is not above 0 is not kept. */
   addTo(list: FlatList, row: Row, weight: number): number {
     let low = 0;
-    for (let high = this.sizeOf(list); low < high; ) {
-      const middle = (low + high) >>> 1;
+    // The last row is tried first, because rows often come in order.
+    for (let high = this.sizeOf(list), middle = high - 1; low < high; middle = (low + high) >>> 1) {
       const order = this.compare(this.peekAt(list, middle), row);
       if (order === 0) return this.addAt(list, middle, weight);
       if (order < 0) low = middle + 1;
