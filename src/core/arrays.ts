@@ -13,6 +13,13 @@ export function unfilled<T>(length: number): T[] {
   return array;
 }
 
+/** The same for a few items. V8 makes arrays quickly only at a place in the code that has never made a long one. */
+export function newTuple<T>(length: number): T[] {
+  const tuple = new Array(length);
+  if (length > 0) tuple[0] = null;
+  return tuple;
+}
+
 /** The same, with nothing in it yet. */
 export function emptyArray<T>(): T[] {
   const array = filled<T | null>(1, null);

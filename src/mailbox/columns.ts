@@ -7,7 +7,7 @@
  */
 import { types } from 'node:util';
 import { deserialize, serialize } from 'node:v8';
-import { filled, isRepeated, unfilled, weave } from '../core/arrays.js';
+import { filled, isRepeated, newTuple, unfilled, weave } from '../core/arrays.js';
 import { objectBuilder } from '../core/object-builder.js';
 import { fromParcel, isPrimitive, type Parcel, toParcel } from '../core/parcel.js';
 
@@ -112,8 +112,10 @@ class PlainEncoder extends Encoder {
   override column(values: readonly unknown[]): Column {
     const first = values[0];
     if (isPrimitive(first)) return integers(values) ?? primitives(values) ?? encode(values);
-    if (Array.isArray(first))
-      return (values.every(Array.isArray) && this.arrays(values, 0)) || encode(values);
+    if (Array.isArray(first)) {
+      if (!values.every(Array.isArray)) return encode(values);
+      return integerArrays(values) ?? this.arrays(values, 0) ?? encode(values);
+    }
     return this.objects(values, 0) ?? this.twoShapes(values);
   }
 
@@ -144,6 +146,23 @@ function integers(values: readonly unknown[]): Column | undefined {
     numbers[i] = value;
   }
   return { kind: 'numbers', values: numbers };
+}
+
+/** The same for arrays of them, which spares laying all their items out in one array first. */
+function integerArrays(arrays: readonly (readonly unknown[])[]): Column | undefined {
+  if (!arrays[0].every(isInt32)) return undefined;
+  const lengths = new Uint32Array(arrays.length);
+  for (let i = 0; i < lengths.length; i++) lengths[i] = arrays[i].length;
+  const numbers = new Int32Array(total(lengths, lengths.length));
+  for (let i = 0, next = 0; i < lengths.length; i++) {
+    const array = arrays[i];
+    for (let k = 0; k < array.length; k++) {
+      const value = array[k];
+      if (!isInt32(value)) return undefined;
+      numbers[next++] = value;
+    }
+  }
+  return { kind: 'arrays', lengths, items: { kind: 'numbers', values: numbers } };
 }
 
 function isInt32(value: unknown): value is number {
@@ -258,7 +277,7 @@ function cut(whole: string | unknown[], from: number, lengths: Uint8Array | Uint
 function zip(length: number, cells: readonly unknown[][]): unknown[] {
   const tuples = new Array<unknown>(length);
   for (let i = 0; i < length; i++) {
-    const tuple = unfilled<unknown>(cells.length);
+    const tuple = newTuple<unknown>(cells.length);
     for (let field = 0; field < cells.length; field++) tuple[field] = cells[field][i];
     tuples[i] = tuple;
   }

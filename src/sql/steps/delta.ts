@@ -1,4 +1,4 @@
-import { emptyArray, unfilled } from '../../core/arrays.js';
+import { emptyArray, newTuple } from '../../core/arrays.js';
 import type { Row, Value } from '../values/types.js';
 import type { Delta } from './step.js';
 
@@ -45,7 +45,7 @@ export function* inPieces(rows: readonly Row[], weights?: readonly number[]): Ge
 
 /** The row whose values lie in `cells` from `start` on. This loop is compiled in place, and `slice` is not. */
 export function rowIn(cells: readonly Value[], start: number, width: number): Value[] {
-  const row = unfilled<Value>(width);
+  const row = newTuple<Value>(width);
   for (let i = 0; i < width; i++) row[i] = cells[start + i];
   return row;
 }
@@ -58,7 +58,7 @@ export function withPicks(rows: readonly Row[], picks: readonly number[]): reado
 
 /** The values at `picks` of the row that lies in `cells` from `start` on. */
 export function pick(cells: readonly Value[], start: number, picks: readonly number[]): Row {
-  const row = unfilled<Value>(picks.length);
+  const row = newTuple<Value>(picks.length);
   for (let i = 0; i < picks.length; i++) row[i] = cells[start + picks[i]];
   return row;
 }

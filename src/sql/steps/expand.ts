@@ -1,4 +1,4 @@
-import { unfilled } from '../../core/arrays.js';
+import { newTuple } from '../../core/arrays.js';
 import { compileRow } from '../expressions/compile.js';
 import { tableFunction } from '../expressions/table-functions.js';
 import type { Lowering } from '../lowering/lowering.js';
@@ -39,7 +39,7 @@ export function lowerExpand(plan: Expand, { lower, environment }: Lowering): Ste
 
 function joined(left: Row, right: Row): Row {
   if (left.length === 0) return right;
-  const row = unfilled<Value>(left.length + right.length);
+  const row = newTuple<Value>(left.length + right.length);
   for (let i = 0; i < left.length; i++) row[i] = left[i];
   for (let i = 0; i < right.length; i++) row[left.length + i] = right[i];
   return row;

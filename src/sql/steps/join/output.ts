@@ -1,4 +1,4 @@
-import { unfilled } from '../../../core/arrays.js';
+import { newTuple } from '../../../core/arrays.js';
 import { SqlError } from '../../errors.js';
 import type { Row, Value } from '../../values/types.js';
 import { DeltaBuilder, inPieces, NOTHING, PAUSE, PIECE_ROWS } from '../delta.js';
@@ -112,7 +112,7 @@ export class JoinOutput {
   private joined(left: Row, right: Row | undefined): Row {
     const { leftAt, rightAt } = this;
     const { leftWidth, rightWidth } = this.spec;
-    const row = unfilled<Value>(leftWidth + rightWidth);
+    const row = newTuple<Value>(leftWidth + rightWidth);
     for (let i = 0; i < leftWidth; i++) row[leftAt + i] = left[i];
     for (let i = 0; i < rightWidth; i++) row[rightAt + i] = right ? right[i] : null;
     return row;
