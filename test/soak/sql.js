@@ -12,8 +12,10 @@ async function runShare() {
   const { newTally, startPostgres, trial } = await import('../sql/differential/trial.js');
   const tally = newTally();
   const postgres = await startPostgres();
-  for (let seed = first + share; seed < first + seeds; seed += shares)
+  for (let seed = first + share; seed < first + seeds; seed += shares) {
     await trial(seed, { database, postgres, tally });
+    if (tally.views % 500 === 0) console.log(`up to seed ${seed}: ${tally.views} views`);
+  }
   await postgres.close();
   console.log(`seeds from ${first + share}, in steps of ${shares}:`, {
     ...tally,
