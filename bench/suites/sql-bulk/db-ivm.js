@@ -15,17 +15,16 @@ import { amountOf, DELETES, INSERTS, ORDERS_PER_CUSTOMER, UPDATES } from './work
 const { count, sum } = groupByOperators;
 const totals = { n: count(), total: sum((row) => row.amount) };
 
-/** Its index finds a value by its first item, if it is an array, and must otherwise hash the whole of it. */
 const joined = (orders, customers) =>
   orders.pipe(
-    map((order) => [order.customer, [order.id, order]]),
+    map((order) => [order.customer, order]),
     join(customers.pipe(map(({ id, region }) => [id, region])), 'inner'),
   );
 
 /** Each gives rows of three numbers, of which the first is the key. */
 const VIEWS = {
   join: (orders, customers) =>
-    joined(orders, customers).pipe(map(([, [[, order], region]]) => [order.id, order.amount, region])),
+    joined(orders, customers).pipe(map(([, [order, region]]) => [order.id, order.amount, region])),
   'group-by': (orders) =>
     orders.pipe(
       groupBy(({ customer }) => ({ customer }), totals),
@@ -43,7 +42,7 @@ const VIEWS = {
     ),
   'join-group-by': (orders, customers) =>
     joined(orders, customers).pipe(
-      map(([, [[, { amount }], region]]) => ({ region, amount })),
+      map(([, [{ amount }, region]]) => ({ region, amount })),
       groupBy(({ region }) => ({ region }), totals),
       map(([, { region, n, total }]) => [region, n, total]),
     ),
