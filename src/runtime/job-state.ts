@@ -21,7 +21,7 @@ import { identityOf, matchState } from './restore/match-state.js';
 import { Storage, type StorageSetup } from './restore/storage.js';
 import type { Trial } from './revision.js';
 import { Setback } from './setback.js';
-import { shed } from './shedding.js';
+import { FAILURES_TO_SHED, shed } from './shedding.js';
 import { LateWarnings } from './time/late-warnings.js';
 import { QuietWarnings } from './time/quiet-warnings.js';
 
@@ -90,7 +90,7 @@ export class JobState {
   private readonly clock: Clock;
   private committing: Promise<unknown> = Promise.resolve();
   private cancelRefill: Cancel | undefined;
-  /** A failure that has come again before a commit got past it. */
+  /** A failure that has come again and again before a commit got past it. */
   private relapse: { readonly error: unknown } | undefined;
   private latestTime = -Infinity;
 
@@ -231,8 +231,9 @@ export class JobState {
   noteRestart(error: unknown, delayMs: number): void {
     const operator = error instanceof MillraceError ? error.operator : undefined;
     this.restarts.set(operator, (this.restarts.get(operator) ?? 0) + 1);
-    if (this.setback) this.relapse = { error };
-    this.setback = new Setback(this.failedAt, this.progress(), this.setback?.hasShed);
+    const { hasShed, failures = 0 } = this.setback ?? {};
+    this.setback = new Setback(this.failedAt, this.progress(), hasShed, failures + 1);
+    if (this.setback.failures >= FAILURES_TO_SHED) this.relapse = { error };
     this.failedAt = undefined;
     // No commit passes the place where a quiet partition lost its connection, so time must do.
     this.cancelRefill?.();

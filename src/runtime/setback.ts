@@ -9,6 +9,8 @@ export class Setback {
     private readonly reached: JobProgress,
     /** True if the job has given up records since it first failed here. */
     readonly hasShed = false,
+    /** How often it has failed since it last got past a failure, or gave up records. */
+    readonly failures = 0,
   ) {}
 
   isPassedBy(progress: JobProgress): boolean {

@@ -1,7 +1,7 @@
 /**
- * A job that has an owner outlives a record that fails it again and again. When it fails twice at one
- * place, it gives up what its inputs have not committed. If it has no such records, or fails there once
- * more, it also stops the sources that it was reading. A job with nothing to give up runs out of restarts.
+ * A job that has an owner outlives a record that fails it again and again. When it keeps failing at one
+ * place, it gives up what its inputs have not committed. If it has no such records, or still keeps failing
+ * there, it also stops the sources that it was reading. A job with nothing to give up runs out of restarts.
  */
 import { MillraceError } from '../core/errors.js';
 import { InputFeed } from './feeds/input-feed.js';
@@ -9,6 +9,9 @@ import type { JobSource } from './feeds/job-source.js';
 import type { JobOwner } from './job-ends.js';
 import type { JobState } from './job-state.js';
 import { Setback } from './setback.js';
+
+/** Two may be chance, as when threads die one after the other. The budget of restarts must allow this many. */
+export const FAILURES_TO_SHED = 3;
 
 /** Called while no actor runs, before the sources go back to the last commit. */
 export function shed(job: JobState, owner: JobOwner, error: unknown): void {

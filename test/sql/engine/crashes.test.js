@@ -66,6 +66,7 @@ test.for(SEEDS)(
     CREATE TABLE t (id int ${seed % 2 ? 'PRIMARY KEY' : ''}, k int, v int);
     CREATE SOURCE events (k int) WITH (connector = 'file', path = '${path}') FORMAT PLAIN ENCODE JSON`);
     let model = [];
+    let deaths = 0;
     for (let step = 0; step < 30; step++) {
       const { scheduler, db } = sim;
       const [statement, change] = nextStatement(sim, step);
@@ -86,8 +87,11 @@ test.for(SEEDS)(
         if (fault === 'thread' && threads > 0) sim.killThread(1 + (step % threads));
         await running;
         model = change(model);
-        // A commit that gets past the failure refills the budget of restarts.
-        if (fault === 'thread') await sim.engine.write([]);
+        // A third failure that no commit has got past would be blamed on the records, the source's among them.
+        if (fault === 'thread' && ++deaths % 2 === 0) {
+          await sim.engine.write([]);
+          await sim.engine.flush();
+        }
       }
       expect(await sim.rows('SELECT * FROM t')).toEqual(linesOf(model));
       await expectViewsToAgree(sim);
