@@ -34,7 +34,7 @@ const { output } = await build({
           test: /src[\\/](flow[\\/](pipeline|source|sink)|runtime[\\/]behaviors|scheduler[\\/]worker-thread|core[\\/](time|object-builder))\.ts/,
         },
         { name: 'file-reading', priority: 3, test: /src[\\/]connectors[\\/]files[\\/](blocks|cutter)\.ts/ },
-        // A database's workers need these two as well. `millrace run` prints with the first.
+        // A database's workers need these two as well. `millrace sql` prints with the first.
         { name: 'sql-values', priority: 1, test: /src[\\/]sql[\\/]values[\\/]text\.ts/ },
         {
           name: 'sql-steps',
