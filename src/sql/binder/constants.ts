@@ -1,4 +1,5 @@
 /** Expressions whose values are part of a plan's shape, such as a LIMIT or the size of a window. */
+
 import { SqlError, unsupported } from '../errors.js';
 import { canCoerce } from '../expressions/coerce.js';
 import { evaluate } from '../expressions/compile.js';
@@ -7,13 +8,13 @@ import type { ExpressionTree } from '../syntax/expression-tree.js';
 import { partsOfInterval } from '../values/interval.js';
 import { displayName } from '../values/type-names.js';
 import type { Type, Value } from '../values/types.js';
+import { INTEGERS } from '../values/types.js';
 import { bindExpression } from './expression.js';
 import { plainScope, type Scope } from './scope.js';
 import { convert, pointingAt } from './typing.js';
 
 const DAY_MICROS = 86_400_000_000;
 
-export const INTEGERS: readonly Type[] = ['int2', 'int4', 'int8'];
 export const TIMES: readonly Type[] = ['timestamp', 'timestamptz', 'date'];
 
 export function isConstant(expression: Expression): boolean {

@@ -1,4 +1,5 @@
 /** The frames of window functions. */
+
 import { SqlError, unsupported } from '../errors.js';
 import { literal } from '../expressions/expression.js';
 import type { Frame, FrameEdge } from '../plan/plan.js';
@@ -7,7 +8,8 @@ import { comparator } from '../values/order.js';
 import { parseText } from '../values/text.js';
 import { displayName } from '../values/type-names.js';
 import type { Type } from '../values/types.js';
-import { bindConstant, bindSize, checkTime, INTEGERS, TIMES } from './constants.js';
+import { INTEGERS } from '../values/types.js';
+import { bindConstant, bindSize, checkTime, TIMES } from './constants.js';
 import type { Sorted } from './projection.js';
 import type { Scope } from './scope.js';
 

@@ -1,11 +1,13 @@
 /** TUMBLE, HOP and SESSION, which add `window_start` and `window_end` to each row that has a time. */
+
 import { SqlError, unsupported } from '../errors.js';
 import { type Column, call, type Expression, literal, refTo } from '../expressions/expression.js';
 import { MAX_HOP_WINDOWS } from '../limits.js';
 import type { Plan } from '../plan/plan.js';
 import { columnsOf } from '../plan/shape.js';
 import { parseText } from '../values/text.js';
-import { bindDistance, bindSize, checkTime, INTEGERS } from './constants.js';
+import { INTEGERS } from '../values/types.js';
+import { bindDistance, bindSize, checkTime } from './constants.js';
 import { bindAll, bindExpression } from './expression.js';
 import { bindItem, type FromOf, type Input } from './from.js';
 import { Projection } from './projection.js';

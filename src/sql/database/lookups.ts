@@ -1,14 +1,15 @@
 /** Spares a query the scan of a relation whose whole key it names. */
+
 import { conjunctsOf, type Expression, literal } from '../expressions/expression.js';
 import type { Filter, Plan, Scan } from '../plan/plan.js';
 import { inputsOf, withInputs } from '../plan/shape.js';
 import { NetRows } from '../steps/net-rows.js';
-import type { Row, Type, Value } from '../values/types.js';
+import type { Row, Value } from '../values/types.js';
+import { INTEGERS } from '../values/types.js';
 import type { Scene } from './statement.js';
 
 /** More combinations of keys than this are left to the scan. */
 const MAX_LOOKUPS = 100_000;
-const INTEGERS: readonly Type[] = ['int2', 'int4', 'int8'];
 
 /** Puts the rows with those keys in the place of each such scan. The filter stays. */
 export function withLookups(root: Plan, scene: Scene): Plan {

@@ -1,6 +1,8 @@
 /** What the optimiser knows of `=`. */
+
 import { type Column, call, type Expression, partsOf, refTo } from '../expressions/expression.js';
-import type { Field, Type } from '../values/types.js';
+import type { Field } from '../values/types.js';
+import { INTEGERS } from '../values/types.js';
 import { type Ids, namesAny } from './references.js';
 
 /** In these, values that are equal can be told apart: 1.0 and 1.00, 0 and -0, '1 day' and '24 hours'. */
@@ -66,8 +68,6 @@ export function signatureOf(expression: Expression): string {
   if (expression.kind === 'parameter') return `$${expression.index}`;
   return `${JSON.stringify({ ...expression, args: 0 })}(${expression.args.map(signatureOf)})`;
 }
-
-export const INTEGERS: readonly Type[] = ['int2', 'int4', 'int8'];
 
 /** What is left without the casts from one size of integer to a larger, which keep values apart and in order. */
 export function withoutWidening(expression: Expression): Expression {

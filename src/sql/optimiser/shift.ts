@@ -1,8 +1,10 @@
 /** Reads an expression as a time or an integer, plus a constant. */
+
 import type { Expression } from '../expressions/expression.js';
 import { partsOfInterval } from '../values/interval.js';
 import type { Type } from '../values/types.js';
-import { argsOfCall, INTEGERS } from './equality.js';
+import { INTEGERS } from '../values/types.js';
+import { argsOfCall } from './equality.js';
 
 export const DAY_MICROSECONDS = 86_400_000_000;
 

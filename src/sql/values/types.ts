@@ -32,6 +32,8 @@ export type ScalarType =
 /** A quoted literal, a NULL or a parameter is `'unknown'` until its place gives it a type. No plan has one. */
 export type Type = ScalarType | `${ScalarType}[]` | 'unknown';
 
+export const INTEGERS: readonly Type[] = ['int2', 'int4', 'int8'];
+
 /** The numbers of `numeric(10, 2)` or `varchar(5)`. */
 export type Modifier = readonly number[];
 

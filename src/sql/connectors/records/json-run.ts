@@ -1,4 +1,5 @@
 import type { Field, Row, Value } from '../../values/types.js';
+import { INTEGERS } from '../../values/types.js';
 import type { Run } from '../connector.js';
 import { jsonWriter } from './write-row.js';
 
@@ -6,7 +7,6 @@ import { jsonWriter } from './write-row.js';
 const RUN_BYTES = 32 * 1024;
 const [QUOTE, BACKSLASH, ZERO, SPACE, TILDE] = Buffer.from('"\\0 ~');
 const LINE_END = Buffer.from('}\n');
-const INTEGERS = ['int2', 'int4', 'int8'];
 
 interface Column {
   readonly key: Buffer;

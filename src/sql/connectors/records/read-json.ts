@@ -1,13 +1,14 @@
 /** Values from the fields of JSON records. */
+
 import { toArray } from '../../values/array.js';
 import { fromJs } from '../../values/js.js';
 import { type Json, JsonNumber, toJsonb } from '../../values/jsonb.js';
 import { parseText } from '../../values/text.js';
 import { elementOf } from '../../values/type-names.js';
 import type { Type, Value } from '../../values/types.js';
+import { INTEGERS } from '../../values/types.js';
 import { Misfit, type Spelling, textReader, wholeNumber } from './read-text.js';
 
-const INTEGERS: readonly Type[] = ['int2', 'int4', 'int8'];
 const TIMES: readonly Type[] = ['date', 'timestamp', 'timestamptz'];
 
 /** A string may spell any type. Where it is not text, an empty one is NULL. */

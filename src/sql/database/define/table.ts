@@ -1,4 +1,5 @@
 /** The columns, key and watermark of CREATE TABLE and CREATE SOURCE. */
+
 import { bindOverRow } from '../../binder/bind.js';
 import { bindType } from '../../binder/bind-type.js';
 import { SqlError, unsupported } from '../../errors.js';
@@ -9,12 +10,12 @@ import type { RelationColumn, Table, Watermark } from '../../plan/catalog.js';
 import type { ColumnTree, CreateTable } from '../../syntax/statement-tree.js';
 import { partsOfInterval } from '../../values/interval.js';
 import type { Field, Type } from '../../values/types.js';
+import { INTEGERS } from '../../values/types.js';
 import { assigned } from '../change/assign.js';
 import { checkDistinct, placesOf } from '../relations.js';
 import type { Scene } from '../statement.js';
 
 const TIMES: readonly Type[] = ['timestamp', 'timestamptz'];
-const INTEGERS: readonly Type[] = ['int2', 'int4', 'int8'];
 const DAY_MICROSECONDS = 86_400_000_000;
 
 export type Schema = Pick<Table, 'columns' | 'key' | 'watermark' | 'bounds'>;
