@@ -40,7 +40,7 @@ export class KeyIndex {
   /** Adds the key that the last call of `find` did not find, and gives its number. */
   add(key: Key): number {
     const { keys, free } = this;
-    if (keys.length * 4 >= this.table.length) this.grow();
+    if (keys.length * 4 >= this.table.length) this.table = rehashed(this.table, this.table.length * 2);
     const number = free.length > 0 ? (free.pop() as number) : keys.length;
     keys[number] = detach(key);
     place(this.table, this.hash, number + 1);
@@ -63,12 +63,13 @@ export class KeyIndex {
     (this.keys as unknown[])[number] = undefined;
     this.free.push(number);
   }
+}
 
-  private grow(): void {
-    const old = this.table;
-    this.table = new Int32Array(old.length * 2);
-    for (let at = 0; at < old.length; at += 2) if (old[at + 1] !== 0) place(this.table, old[at], old[at + 1]);
-  }
+/** The pairs of a hash table like that of `KeyIndex`, in a new one of `length` numbers. */
+export function rehashed(old: Int32Array, length: number): Int32Array<ArrayBuffer> {
+  const table = new Int32Array(length);
+  for (let at = 0; at < old.length; at += 2) if (old[at + 1] !== 0) place(table, old[at], old[at + 1]);
+  return table;
 }
 
 function place(table: Int32Array, hash: number, value: number): void {

@@ -1,3 +1,4 @@
+import { rehashed } from '../../state/key-index.js';
 import { hashValue, isIdentical, SEED } from '../steps/row-hash.js';
 import type { Row, Value } from '../values/types.js';
 import type { RowPages } from './row-pages.js';
@@ -44,7 +45,7 @@ export class PlaceIndex {
     if (table[at + 1] === 0) this.size++;
     table[at] = this.hash;
     table[at + 1] = place + 1;
-    if (this.size * 4 > table.length) this.resize(table.length * 2);
+    if (this.size * 4 > table.length) this.table = rehashed(table, table.length * 2);
   }
 
   /** Forgets the row that `find` has just found. */
@@ -67,7 +68,7 @@ export class PlaceIndex {
   move(moves: Int32Array): void {
     const { table } = this;
     for (let at = 1; at < table.length; at += 2) if (table[at] !== 0) table[at] = moves[table[at] - 1] + 1;
-    if (this.size * 32 < table.length && table.length > 16) this.resize(table.length / 2);
+    if (this.size * 32 < table.length && table.length > 16) this.table = rehashed(table, table.length / 2);
   }
 
   private matches(row: Row, pages: RowPages, place: number): boolean {
@@ -79,19 +80,5 @@ export class PlaceIndex {
       if (!normalise || !isIdentical(normalise(value), normalise(row[position]))) return false;
     }
     return true;
-  }
-
-  private resize(length: number): void {
-    const old = this.table;
-    const table = new Int32Array(length);
-    const mask = length - 2;
-    for (let from = 0; from < old.length; from += 2) {
-      if (old[from + 1] === 0) continue;
-      let at = (old[from] << 1) & mask;
-      while (table[at + 1] !== 0) at = (at + 2) & mask;
-      table[at] = old[from];
-      table[at + 1] = old[from + 1];
-    }
-    this.table = table;
   }
 }

@@ -1,4 +1,5 @@
 import { emptyArray } from '../../core/arrays.js';
+import { rehashed } from '../../state/key-index.js';
 import { normaliser } from '../values/order.js';
 import type { Row, Type, Value } from '../values/types.js';
 import { hashValue, mix, SEED } from './row-hash.js';
@@ -54,7 +55,7 @@ export class RowIndex {
     for (let i = 0; i <= count; i++) parts.push(sought[i]);
     table[at] = hash;
     table[at + 1] = ++this.size;
-    if (this.size * 4 > table.length) this.grow();
+    if (this.size * 4 > table.length) this.table = rehashed(table, table.length * 4);
     return this.size - 1;
   }
 
@@ -64,20 +65,6 @@ export class RowIndex {
     this.parts = emptyArray();
     if (this.table.length === FIRST_TABLE_LENGTH) this.table.fill(0);
     else this.table = new Int32Array(FIRST_TABLE_LENGTH);
-  }
-
-  private grow(): void {
-    const old = this.table;
-    const table = new Int32Array(old.length * 4);
-    const mask = table.length - 2;
-    for (let from = 0; from < old.length; from += 2) {
-      if (old[from + 1] === 0) continue;
-      let at = (old[from] << 1) & mask;
-      while (table[at + 1] !== 0) at = (at + 2) & mask;
-      table[at] = old[from];
-      table[at + 1] = old[from + 1];
-    }
-    this.table = table;
   }
 }
 
